@@ -1,0 +1,34 @@
+# Each target first installs what it needs into $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+# Another requirement for pip, such as JAX=jax==0.10.2.
+JAX ?=
+
+BIN = $(VENV)/bin
+
+.PHONY: demo test test-heavy lint bench reference notebooks
+
+demo: $(VENV)/has-demo
+	$(BIN)/python examples/train_vit.py
+
+test: $(VENV)/has-test
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+test-heavy: $(VENV)/has-heavy
+	$(BIN)/python -m pytest -q -m heavy
+
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable . --group $* $(JAX)
+	touch $@

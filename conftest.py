@@ -1,0 +1,47 @@
+"""Settings for the tests and the docstring examples."""
+
+import os
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import tfops
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+jax.config.update("jax_num_cpu_devices", 4)
+
+# TFOPS_EXAMPLES=500 searches harder, and from fresh seeds.
+settings.register_profile(
+    "tfops",
+    max_examples=int(os.environ.get("TFOPS_EXAMPLES", 25)),
+    derandomize="TFOPS_EXAMPLES" not in os.environ,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("tfops")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def doctest_names(doctest_namespace):
+    doctest_namespace.update(jax=jax, jnp=jnp, np=np, tfops=tfops)
+
+
+@pytest.fixture(scope="session")
+def tf():
+    """TensorFlow, the oracle. Its tests are skipped without it, but never in CI."""
+    if os.environ.get("CI"):
+        import tensorflow
+    else:
+        tensorflow = pytest.importorskip("tensorflow")
+    tensorflow.config.set_visible_devices([], "GPU")
+    return tensorflow
+
+
+@pytest.fixture(params=[False, True], ids=["x32", "x64"])
+def x64(request):
+    with jax.enable_x64(request.param):
+        yield request.param

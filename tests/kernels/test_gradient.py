@@ -1,0 +1,124 @@
+"""The gradient's value and accuracy, through every branch of the plan and the portable sum."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+import tfops
+from support import both_modes, same
+from tfops._kernels import cpu, portable
+from tfops._kernels.cpu import Fold, ReduceRows, Store
+from tfops._kernels.tiling import Tiling
+
+# Roundings allowed, of the sum of the terms' magnitudes. One rounding is half an epsilon.
+ROUNDINGS = {"float16": 1, "bfloat16": 1, "float32": 4}
+
+BRANCHES = {
+    Tiling((3, 40), (1, 1)): [],
+    Tiling((2, 40), (7, 1)): [Fold(0, 7), Store()],
+    Tiling((2, 3), (3, 5)): [Fold(1, 5), Fold(0, 3), Store()],
+    Tiling((2, 3), (4, 4)): [Fold(0, 4), Fold(1, 2), Store(), Fold(1, 2), Store()],
+    Tiling((2, 3), (7, 5)): [Fold(0, 7), Store(), Fold(1, 5), Store()],
+    Tiling((3,), (52,)): [Fold(0, 13), Store(), Fold(0, 4), Store()],
+    Tiling((3,), (97,)): [Fold(0, 12), Store(), Fold(0, 8), Store()],
+    Tiling((2, 3), (1009, 1)): [Fold(0, 8), Store(), Fold(0, 21), Store(), Fold(0, 6), Store()],
+    Tiling((2000, 1, 1), (1, 6, 7)): [ReduceRows(1), Store()],
+    Tiling((99, 1, 1), (1, 30, 40)): [ReduceRows(2), Store(), Fold(1, 30), Store()],
+    Tiling((60, 1), (1, 63)): [Fold(1, 9), Store(), Fold(1, 7), Store()],
+}
+
+
+@st.composite
+def tilings(draw):
+    rank = draw(st.integers(1, 4))
+    shape = tuple(draw(st.sampled_from([1, 1, 2, 3, 33])) for _ in range(rank))
+    multiples = []
+    for _ in shape:
+        most = max(1, min(100_000, 500_000 // math.prod(shape)) // math.prod(multiples))
+        multiples.append(min(most, draw(st.integers(1, 17) | st.integers(1, most))))
+    return Tiling(shape, tuple(draw(st.permutations(multiples))))
+
+
+def exact_sum(g, tiling):
+    grid = [n for pair in zip(tiling.multiples, tiling.shape, strict=True) for n in pair]
+    return g.reshape(grid).sum(tuple(range(0, len(grid), 2)), dtype=g.dtype)
+
+
+def cotangents(tiling, dtype):
+    """Noise, terms of one sign, and equal terms, whose errors all lean one way."""
+    rng = np.random.default_rng(0)
+    equal = np.tile(rng.uniform(0.05, 0.6, tiling.shape), tiling.multiples)
+    noise = rng.standard_normal(tiling.tiled_shape)
+    return [g.astype(dtype) for g in (noise, np.abs(noise) / 2, equal)]
+
+
+def assert_accurate(gradient, tiling, dtype):
+    for g in cotangents(tiling, dtype):
+        result, terms = np.asarray(gradient(g)), g.astype(np.float64)
+        assert result.dtype == dtype
+        rounding = float(jnp.finfo(dtype).eps) / 2 * exact_sum(np.abs(terms), tiling)
+        error = np.abs(result.astype(np.float64) - exact_sum(terms, tiling))
+        assert (error <= ROUNDINGS[dtype] * rounding).all(), (error / rounding).max()
+
+
+@pytest.mark.parametrize("tiling", BRANCHES, ids=str)
+def test_each_branch(tiling):
+    assert list(map(repr, cpu.plan(tiling, tfops.float32)[1])) == list(map(repr, BRANCHES[tiling]))
+    for dtype in ROUNDINGS:
+        assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
+
+
+@given(tilings(), st.sampled_from(["int8", "uint32", "int4"]))
+def test_integers_are_exact(tiling, dtype):
+    g = np.random.default_rng(0).integers(0, 8, tiling.tiled_shape)
+    same(tfops.tile_grad(g.astype(dtype), tiling.multiples), exact_sum(g, tiling).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ROUNDINGS)
+@given(tiling=tilings())
+@example(tiling=Tiling((33,), (99_991,)))
+@example(tiling=Tiling((40, 1), (1, 100_000)))
+@example(tiling=Tiling((999, 1), (1, 63)))
+@example(tiling=Tiling((600, 1), (1, 1023)))
+def test_accuracy(dtype, tiling):
+    assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
+
+
+@pytest.mark.parametrize("dtype", ROUNDINGS)
+def test_accuracy_among_several_devices(dtype):
+    tiling = Tiling((64,), (100_000,))
+    gradient = jax.jit(lambda g: cpu.sum_tiles(g, tiling=tiling, partitioned=True))
+    mesh = jax.make_mesh((4,), ("x",), (jax.sharding.AxisType.Auto,))
+    sharding = jax.NamedSharding(mesh, jax.P("x"))
+    assert_accurate(gradient, tiling, dtype)
+    assert_accurate(
+        lambda g: tfops.tile_grad(jax.device_put(g, sharding), [100_000]), tiling, dtype
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_the_portable_sum_rounds_once(dtype):
+    tiling = Tiling((3, 5), (300, 301))
+    assert_accurate(jax.jit(lambda g: portable.sum_tiles(g, tiling=tiling)), tiling, dtype)
+
+
+@both_modes
+def test_narrow_gradients_do_not_stall(mode):
+    def total(make):
+        return mode(jax.grad(lambda x: make(x).astype(np.float32).sum()))
+
+    assert total(lambda x: tfops.tile(x, [3000]))(np.ones(2, "float16")).tolist() == [3000, 3000]
+    assert total(lambda v: tfops.fill([48, 64], v))(np.ones((), "bfloat16")) == 3072
+
+
+@given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 10**6)), min_size=1, max_size=5))
+def test_the_plan_grows_with_the_log_of_the_multiples(axes):
+    tiling = Tiling(*zip(*axes, strict=True))
+    folds = [step for step in cpu.plan(tiling, tfops.float32)[1] if isinstance(step, Fold)]
+    assert len(folds) <= math.log2(math.prod(tiling.multiples))
+    assert all(fold.slices <= 32 for fold in folds)

@@ -1,0 +1,149 @@
+"""What several test files share: the comparison with TensorFlow, and small tools."""
+
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import tfops
+
+ROOT = Path(__file__).parent.parent
+
+
+def A(*shape, dtype=np.int32):
+    return np.arange(np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
+
+
+def run_python(*args, check=True, **environment):
+    """Runs a fresh interpreter, for what must not share this one."""
+    done = subprocess.run(
+        [sys.executable, *map(str, args)],
+        capture_output=True,
+        text=True,
+        timeout=900,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **environment},
+        cwd=ROOT,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def _is_array(x):
+    return isinstance(x, np.ndarray | jax.Array | tfops.StringArray)
+
+
+def _bind(function, args, chosen):
+    """`function` as a function of the chosen leaves of `args`, and those leaves."""
+    leaves, tree = jax.tree.flatten(args, is_leaf=_is_array)
+    places = [i for i, leaf in enumerate(leaves) if _is_array(leaf) and chosen(leaf)]
+
+    def bound(*arrays):
+        given = dict(zip(places, arrays, strict=True))
+        return function(*tree.unflatten([given.get(i, leaf) for i, leaf in enumerate(leaves)]))
+
+    return bound, [leaves[i] for i in places]
+
+
+def jitted(function):
+    """`function` under jit, with its arrays traced and all else static."""
+
+    def call(*args):
+        bound, arrays = _bind(function, args, lambda _: True)
+        return jax.jit(bound)(*arrays)
+
+    return call
+
+
+both_modes = pytest.mark.parametrize("mode", [lambda f: f, jitted], ids=["eager", "jit"])
+
+
+def same(actual, expected, tolerance=0.0):
+    """Asserts equal structure, shapes, dtypes (as JAX narrows them) and values."""
+    if isinstance(expected, list | tuple):
+        assert isinstance(actual, list | tuple)
+        for pair in zip(actual, expected, strict=True):
+            same(*pair, tolerance)
+        return
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert actual.shape == expected.shape
+    if expected.dtype == object:
+        assert actual.tolist() == expected.tolist()
+        return
+    assert actual.dtype == jax.dtypes.canonicalize_dtype(expected.dtype)
+    if jnp.issubdtype(actual.dtype, jnp.inexact):
+        bound = tolerance * float(jnp.finfo(actual.dtype).eps)
+        with np.errstate(invalid="ignore"):
+            actual, expected = (x.astype(actual.dtype).astype(complex) for x in (actual, expected))
+            np.testing.assert_allclose(actual, expected, rtol=bound, atol=bound)
+    else:
+        np.testing.assert_array_equal(actual, expected)
+
+
+def _to_tensorflow(tf, args):
+    def convert(x):
+        if x is tfops.string:
+            return tf.string
+        if isinstance(x, np.dtype):
+            return tf.as_dtype(x)
+        return tf.constant(np.asarray(x)) if _is_array(x) else x
+
+    return jax.tree.map(convert, args, is_leaf=_is_array)
+
+
+def _from_tensorflow(result):
+    if isinstance(result, list | tuple):
+        return [_from_tensorflow(x) for x in result]
+    return np.asarray(result.numpy(), dtype=object if result.dtype.name == "string" else None)
+
+
+def agree(tf, theirs, ours, *args, tolerance=0.0, gradient=False, traced_refusal=True):
+    """Asserts that `ours`, eager and jitted, gives what `theirs` gives or refuses as it does.
+
+    `tolerance` counts the result dtype's epsilons. Returns whether the arguments were accepted.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            expected = _from_tensorflow(theirs(*_to_tensorflow(tf, args)))
+    except (tf.errors.OpError, ValueError, TypeError, IndexError, AssertionError):
+        for call in (ours, jitted(ours)) if traced_refusal else (ours,):
+            with pytest.raises((ValueError, TypeError)):
+                call(*args)
+        return False
+    same(ours(*args), expected, tolerance)
+    same(jitted(ours)(*args), expected, tolerance)
+    if gradient:
+        _gradients_agree(tf, theirs, ours, args, expected, max(tolerance, 16))
+    return True
+
+
+def _is_float(x):
+    return x.dtype is not tfops.string and jnp.issubdtype(x.dtype, jnp.floating)
+
+
+def _gradients_agree(tf, theirs, ours, args, expected, tolerance):
+    rng = np.random.default_rng(0)
+    outputs = [y for y in jax.tree.leaves(expected) if _is_float(y)]
+    weights = [rng.integers(-2, 3, y.shape).astype(y.dtype) for y in outputs]
+    bound, arrays = _bind(ours, args, _is_float)
+    if not arrays or not outputs:
+        return
+    their_bound, _ = _bind(lambda *args: theirs(*_to_tensorflow(tf, args)), args, _is_float)
+    tensors = _to_tensorflow(tf, arrays)
+    with tf.GradientTape() as tape:
+        tape.watch(tensors)
+        results = [y for y in tf.nest.flatten(their_bound(*tensors)) if y.dtype.is_floating]
+    wanted = tape.gradient(results, tensors, _to_tensorflow(tf, weights), "zero")
+
+    def gradients(*arrays):
+        _, pull = jax.vjp(
+            lambda *xs: [y for y in jax.tree.leaves(bound(*xs)) if _is_float(y)], *arrays
+        )
+        return pull([jnp.asarray(w) for w in weights])
+
+    same(jax.jit(gradients)(*arrays), [tf.convert_to_tensor(g).numpy() for g in wanted], tolerance)

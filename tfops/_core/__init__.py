@@ -1,0 +1,1 @@
+"""Arguments, dtypes, strings, devices and the registry: what every op stands on."""

@@ -1,0 +1,85 @@
+"""Reads `device=`, in JAX's spelling or TensorFlow's."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import jax
+from jax.sharding import NamedSharding, Sharding, make_single_device_sharding
+
+DeviceLike: TypeAlias = Any  # A jax.Device, a Sharding, or a name such as "gpu" or "/CPU:2".
+
+PLATFORMS = ("cpu", "gpu", "tpu")
+_NAME = re.compile(r"(?:/job:localhost/replica:0/task:0)?/?(?:device:)?([a-z]+)(?::(\d+))?")
+
+# Unlike a context variable, this is part of jit's cache key, so a function that was compiled
+# under one default is not reused under another.
+_default = jax.make_user_context(default_value=None)
+
+
+def local_devices(platform: str) -> list[Any]:
+    """This process's devices of one platform, in the order that their names count them."""
+    try:
+        return jax.local_devices(backend=platform)
+    except RuntimeError:
+        return []
+
+
+def device_names() -> dict[str, Any]:
+    return {
+        f"{platform}:{index}": device
+        for platform in PLATFORMS
+        for index, device in enumerate(local_devices(platform))
+    }
+
+
+def _find(name: str) -> Any:
+    match = _NAME.fullmatch(name.strip().lower())
+    if match and match[1] in (*PLATFORMS, "cuda", "rocm"):
+        devices, index = local_devices(match[1]), int(match[2] or 0)
+        if index < len(devices):
+            return devices[index]
+    raise ValueError(
+        f"device={name!r} is not present. The devices are {', '.join(device_names())}."
+    )
+
+
+def placement(device: DeviceLike | None) -> Sharding | None:
+    """Where a result is wanted: `device`, or else the default, or else None for no wish."""
+    if device is None:
+        return _default.value
+    if isinstance(device, str):
+        device = _find(device)
+    if isinstance(device, jax.Device):
+        return make_single_device_sharding(device)
+    if not isinstance(device, Sharding):
+        raise TypeError(
+            f'device must be a jax.Device, a Sharding or a name such as "cpu:0", but is {device!r}.'
+        )
+    if not isinstance(device, NamedSharding) and device.num_devices > 1:
+        raise TypeError(f"device={device} has no mesh. Pass a jax.sharding.NamedSharding.")
+    if device.memory_kind not in (None, "device"):
+        raise ValueError(
+            f"device asks for {device.memory_kind} memory, where ops cannot compute. "
+            "Move the result there with jax.device_put."
+        )
+    return device
+
+
+@contextlib.contextmanager
+def device(device_name: DeviceLike | None) -> Iterator[None]:
+    """Sets the default `device=` within a `with` block, for this thread.
+
+    Args:
+        device_name: A `jax.Device`, a `Sharding`, or a name such as "gpu", "cpu:2" or
+            "/device:TPU:0". None clears the default.
+
+    Examples:
+        >>> with tfops.device("/CPU:0"):
+        ...     tfops.zeros([2]).devices()
+        {CpuDevice(id=0)}
+    """
+    target = None if device_name is None else placement(device_name)
+    with _default(target):
+        yield

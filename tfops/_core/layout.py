@@ -1,0 +1,110 @@
+"""Works out and imposes the sharding of results."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jax
+from jax import lax
+from jax.sharding import NamedSharding, PartitionSpec, Sharding
+
+from tfops._core.static import Shape
+from tfops._core.unstable import concrete_value
+
+
+def mesh_axes(partition: Any) -> tuple[Any, ...]:
+    """The mesh axes that one entry of a PartitionSpec names."""
+    if partition is None or partition is PartitionSpec.UNCONSTRAINED:
+        return ()
+    return partition if isinstance(partition, tuple) else (partition,)
+
+
+def partitions(sharding: Sharding | None, rank: int) -> list[tuple[Any, ...]]:
+    """For each axis of an array, the mesh axes that it is divided over."""
+    spec = sharding.spec.partitions if isinstance(sharding, NamedSharding) else ()
+    return [mesh_axes(partition) for partition in spec] + [()] * (rank - len(spec))
+
+
+def with_partitions(sharding: NamedSharding, parts: Iterable[tuple[Any, ...]]) -> NamedSharding:
+    entries = [part or None for part in parts]
+    while entries and entries[-1] is None:  # Without these, the spec suits a lower rank too.
+        entries.pop()
+    return NamedSharding(sharding.mesh, PartitionSpec(*entries))
+
+
+def shard_count(sharding: NamedSharding, part: tuple[Any, ...]) -> int:
+    return math.prod(sharding.mesh.shape[name] for name in part)
+
+
+def only_where(sharding: Any, keep: Callable[[int, tuple[Any, ...]], bool]) -> Any:
+    """`sharding`, replicated along every array axis but those that `keep` accepts."""
+    if not isinstance(sharding, NamedSharding):
+        return sharding
+    parts = enumerate(partitions(sharding, 0))
+    return with_partitions(sharding, (part if part and keep(i, part) else () for i, part in parts))
+
+
+def fitted(sharding: Any, shape: Shape) -> Any:
+    """`sharding`, replicated along the axes of `shape` that it does not divide."""
+    # XLA replicates an empty array whatever it is told.
+    return only_where(
+        sharding,
+        lambda axis, part: 0 not in shape and shape[axis] % shard_count(sharding, part) == 0,
+    )
+
+
+def check_divides(target: Sharding | None, shape: Shape) -> None:
+    parts = partitions(target, len(shape))
+    if isinstance(target, NamedSharding) and (
+        any(parts[len(shape) :])
+        or any(size % shard_count(target, part) for size, part in zip(shape, parts, strict=False))
+    ):
+        raise ValueError(
+            f"device divides the result as {target.spec} over the mesh {dict(target.mesh.shape)}, "
+            f"which does not fit its shape, {shape}. Leave the axes that do not divide unsharded."
+        )
+
+
+def own_sharding(x: Any) -> NamedSharding | None:
+    """The sharding of a concrete array on a mesh. Inside jit, an Auto mesh's would be hidden."""
+    sharding = getattr(concrete_value(x), "sharding", None)
+    return sharding if isinstance(sharding, NamedSharding) else None
+
+
+def layout_of(x: jax.Array, target: Sharding | None) -> Any:
+    """The sharding to work in: `target`, or else the explicit one in the type of `x`."""
+    sharding = jax.typeof(x).sharding
+    for spec in (sharding.spec, getattr(target, "spec", sharding.spec)):
+        if spec.reduced or spec.unreduced:
+            raise ValueError(
+                f"reduced and unreduced shardings, such as {spec}, are not supported. "
+                "Pass the array through jax.reshard first."
+            )
+    if target is None:
+        return sharding if any(partitions(sharding, 0)) else None
+    if jax.sharding.get_abstract_mesh().manual_axes:
+        raise ValueError(
+            "device cannot be honoured inside shard_map, whose out_specs place results."
+        )
+    return target
+
+
+def explicit_part(sharding: NamedSharding) -> NamedSharding:
+    """What a type shows of `sharding`."""
+    explicit = sharding.mesh.explicit_axes
+    parts = (tuple(name for name in part if name in explicit) for part in partitions(sharding, 0))
+    return with_partitions(sharding, parts)
+
+
+def constrain(x: jax.Array, sharding: Sharding | None) -> jax.Array:
+    """Lays out a traced array, on a mesh of any axis types or on one device."""
+    if sharding is None:
+        return x
+    if isinstance(sharding, NamedSharding) and sharding.mesh.explicit_axes:
+        x = jax.reshard(x, explicit_part(sharding))
+        auto = sharding.mesh.auto_axes
+        parts = [tuple(name for name in part if name in auto) for part in partitions(sharding, 0)]
+        if not any(parts):
+            return x
+        sharding = with_partitions(sharding, parts)
+    return lax.with_sharding_constraint(x, sharding)

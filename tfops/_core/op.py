@@ -1,0 +1,171 @@
+"""The decorator that makes a function one of our ops.
+
+What all ops share is written here once: conversion of operands, `name=`, the op's name in errors,
+static results, and registration.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import jax
+import numpy as np
+from jax.core import Tracer
+
+from tfops._core import shape_values
+from tfops._core.convert import convert, convert_together
+from tfops._core.devices import placement
+from tfops._core.dtypes import BOOL, INTEGER, DType, require
+from tfops._core.registry import Function, Samples, register
+from tfops._core.strings import StringArray
+from tfops._core.unstable import untraced
+
+_SHAPE_DTYPES = frozenset(INTEGER + BOOL)
+
+
+def op(
+    families: str | Sequence[str],
+    dtypes: Sequence[DType],
+    samples: Samples,
+    *,
+    operands: str | None = None,
+    differentiable: bool = True,
+    namespace: str = "",
+    why: str = "tfops.cast converts between numeric dtypes.",
+    on_dims: Callable[..., Any] | None = None,
+) -> Callable[[Function], Function]:
+    """Wraps and registers an op. See `register` for the arguments that the two share.
+
+    Args:
+        operands: The parameters, separated by spaces, that reach the function converted to one of
+            `dtypes`, the same for all. By default, the first.
+        namespace: Where users find the op, if not at the top level.
+        why: What to tell a user whose operand has another dtype.
+        on_dims: Makes the op keep shape values on the host. It takes the op's arguments, once the
+            op has accepted them, and does its work in NumPy when they hold symbolic dimensions.
+    """
+
+    def decorate(function: Function) -> Function:
+        full_name = f"{namespace}.{function.__name__}".lstrip(".")
+        parameters = list(inspect.signature(function).parameters)
+        chosen = parameters[:1] if operands is None else operands.split()
+        run = _with_operands(function, {key: parameters.index(key) for key in chosen}, dtypes, why)
+        code = inspect.unwrap(function).__code__
+        positional = parameters[: code.co_argcount]
+        placeable = "device" in parameters
+        name_at = positional.index("name") if "name" in positional else 2**31
+
+        @functools.wraps(function)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            try:
+                name = args[name_at] if len(args) > name_at else kwargs.get("name")
+                if name is None:
+                    result = run(*args, **kwargs)
+                else:
+                    with name_scope(name):
+                        result = run(*args, **kwargs)
+                return _keep_static(result, run, args, kwargs, on_dims, placeable)
+            except (TypeError, ValueError) as error:
+                error.args = (f"{full_name}: {error}",)
+                raise
+
+        return register(
+            name=full_name,
+            families=families,
+            dtypes=dtypes,
+            differentiable=differentiable,
+            samples=samples,
+        )(cast(Function, wrapper))
+
+    return decorate
+
+
+def name_scope(name: str) -> Any:
+    """Names the operations in a `with` block, in profiles and compiled code.
+
+    It is `jax.named_scope`, and also what `name=` opens around a single op.
+    """
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string, but is {name!r}. Is an argument out of place?")
+    return jax.named_scope(name)
+
+
+def _with_operands(
+    function: Callable[..., Any], positions: dict[str, int], dtypes: Sequence[DType], why: str
+) -> Callable[..., Any]:
+    allowed = frozenset(dtypes)
+
+    def with_one(*args: Any, **kwargs: Any) -> Any:
+        if not args:
+            return with_any(**kwargs)
+        operand = convert(args[0], first)
+        require(operand.dtype, allowed, first, why)
+        return function(operand, *args[1:], **kwargs)
+
+    def with_any(*args: Any, **kwargs: Any) -> Any:
+        given = {key: args[at] for key, at in positions.items() if at < len(args)}
+        given |= {key: kwargs[key] for key in positions if key in kwargs}
+        arguments = list(args)
+        for key, operand in zip(given, convert_together(given) if given else (), strict=True):
+            require(operand.dtype, allowed, key, why)
+            if key in kwargs:
+                kwargs[key] = operand
+            else:
+                arguments[positions[key]] = operand
+        return function(*arguments, **kwargs)
+
+    if not positions:
+        return function
+    first = next(iter(positions))
+    # Most ops have one operand, and for small eager calls each microsecond counts.
+    return with_one if list(positions.values()) == [0] else with_any
+
+
+def _is_small(x: Any) -> bool:
+    return (
+        isinstance(x, jax.Array)
+        and x.dtype in _SHAPE_DTYPES
+        and type(x.size) is int
+        and x.size <= shape_values.MAX_SIZE
+    )
+
+
+def _keep_static(
+    result: Any,
+    run: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    on_dims: Callable[..., Any] | None,
+    placeable: bool,
+) -> Any:
+    """Keeps a small integer result of concrete arguments concrete, so that it can be a shape."""
+    outputs = result if isinstance(result, list | tuple) else [result]
+    if not outputs or not (on_dims or isinstance(outputs[0], Tracer)):
+        return result
+    if not any(map(_is_small, outputs)) or any(x.size > shape_values.MAX_SIZE for x in outputs):
+        return result
+    # A value on the host, or a constant under jit, has no device, so a placed result is left alone.
+    if placeable and placement(kwargs.get("device")) is not None:
+        return result
+    inputs = jax.tree.leaves((args, kwargs))
+    if any(isinstance(x, Tracer) for x in inputs):
+        return result
+    if any(map(shape_values.is_symbolic, inputs)):
+        if on_dims is None or outputs[0].dtype == np.bool_:
+            return result
+        return _on_host(result, on_dims(*args, **kwargs))
+    if isinstance(outputs[0], Tracer):
+        with untraced():
+            result = run(*args, **kwargs)
+    arrays = any(isinstance(x, jax.Array | np.ndarray | StringArray) for x in inputs)
+    if on_dims and outputs[0].dtype != np.bool_:
+        if not arrays or any(map(shape_values.is_shape_value, inputs)):
+            return _on_host(result, result)
+    return result
+
+
+def _on_host(result: Any, values: Any) -> Any:
+    if isinstance(result, list):
+        return [_on_host(*pair) for pair in zip(result, values, strict=True)]
+    return shape_values.shape_value(values, result.dtype)

@@ -1,0 +1,170 @@
+"""The one list of ops, behind the command line, the reference and the checks."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+from tfops._core.devices import PLATFORMS
+from tfops._core.dtypes import DType, DTypeLike, as_dtype
+from tfops._core.names import unknown_name
+from tfops._core.sampler import Sampler
+
+FAMILIES = (
+    "array",
+    "transform_float",
+    "transform_same",
+    "transform_bool",
+    "broadcast",
+    "pairwise",
+    "scalar",
+    "random",
+    "reduce_float",
+    "reduce_same",
+    "reduce_bool",
+    "reduce3",
+    "index_reduce",
+    "summary_stats",
+)
+
+Samples: TypeAlias = Callable[[Sampler], Sequence[tuple[Any, ...]]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclasses.dataclass(frozen=True)
+class Op:
+    """What the registry knows of one op. `tfops.register` describes the fields."""
+
+    name: str
+    function: Callable[..., Any] = dataclasses.field(repr=False)
+    families: tuple[str, ...]
+    dtypes: tuple[DType, ...] = dataclasses.field(repr=False)
+    platforms: tuple[str, ...] = dataclasses.field(repr=False)
+    differentiable: bool
+    samples: Samples = dataclasses.field(repr=False)
+
+
+_ops: dict[str, Op] = {}
+
+
+def _one_of(name: str, known: Sequence[str], what: str) -> str:
+    if name.lower() not in known:
+        raise ValueError(unknown_name(what, name, known))
+    return name.lower()
+
+
+def as_family(name: str) -> str:
+    return _one_of(name, FAMILIES, "family")
+
+
+def as_platform(name: str) -> str:
+    return "gpu" if name.lower() in ("cuda", "rocm") else _one_of(name, PLATFORMS, "platform")
+
+
+def _read_each(values: Any, read: Callable[[Any], Any], argument: str) -> tuple[Any, ...]:
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    result = tuple(dict.fromkeys(map(read, values if many else [values])))
+    if not result:
+        raise ValueError(f"register: {argument} is empty. Give at least one.")
+    return result
+
+
+def _place(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+
+
+def register(
+    *,
+    families: str | Iterable[str],
+    dtypes: DTypeLike | Iterable[DTypeLike],
+    differentiable: bool,
+    samples: Samples,
+    name: str | None = None,
+    platforms: str | Iterable[str] = PLATFORMS,
+    replace: bool = False,
+) -> Callable[[Function], Function]:
+    """A decorator that lists an op, for `tfops.ops`, `tfops.testing` and the command line.
+
+    The function comes back unchanged.
+
+    Args:
+        families: One or more of the families that `tfops ops` counts.
+        dtypes: The dtypes that the op works on.
+        differentiable: Whether it has a gradient with respect to its floating-point arrays.
+        samples: Takes a `tfops.testing.Sampler` and returns a list of argument tuples. The checks
+            trace the arrays in a tuple, and treat all else as static.
+        name: The op's name, if not the function's.
+        platforms: Where it works, of "cpu", "gpu" and "tpu".
+        replace: Take the place of an op of the same name, as when a notebook cell runs again.
+
+    Raises:
+        ValueError: The name is taken, or a family or platform is unknown.
+    """
+    if not callable(samples):
+        raise TypeError(
+            "register: samples must be a function, such as lambda array: [(array(3),)]."
+        )
+
+    def add(function: Function) -> Function:
+        op = Op(
+            name or function.__name__,
+            function,
+            _read_each(families, as_family, "families"),
+            _read_each(dtypes, as_dtype, "dtypes"),
+            _read_each(platforms, as_platform, "platforms"),
+            differentiable,
+            samples,
+        )
+        if op.name in _ops and not replace:
+            raise ValueError(
+                f"register: the op {op.name!r} at {_place(function)} is already registered at "
+                f"{_place(_ops[op.name].function)}. Give it another name=, or pass replace=True."
+            )
+        _ops[op.name] = op
+        return function
+
+    return add
+
+
+def find(name: str) -> Op:
+    """The op of this name. Its namespace may be left out, and letter case does not matter."""
+    if name in _ops:
+        return _ops[name]
+    # An op at the top level keeps its short name from one in a namespace.
+    by_depth = sorted(_ops.values(), key=lambda op: -op.name.count("."))
+    known = {key.lower(): op for op in by_depth for key in (op.name.rpartition(".")[2], op.name)}
+    wanted = name.lower().removeprefix("tfops.").removeprefix("tf.")
+    for key in (wanted, wanted.removeprefix("math.").removeprefix("nn.").removeprefix("linalg.")):
+        if key in known:
+            return known[key]
+    raise ValueError(unknown_name("op", name, sorted(known)))
+
+
+def ops(
+    *names: str,
+    family: str | None = None,
+    dtype: DTypeLike | None = None,
+    platform: str | None = None,
+) -> list[Op]:
+    """The registered ops, sorted by name, that meet every condition given.
+
+    Raises:
+        ValueError: A name, family or platform is unknown.
+        TypeError: The dtype is unknown.
+
+    Examples:
+        >>> [op.name for op in tfops.ops("tile", "ones", dtype="string", platform="tpu")]
+        ['tile']
+    """
+    chosen = {op.name: op for op in map(find, names)} if names else _ops
+    family = None if family is None else as_family(family)
+    dtype = None if dtype is None else as_dtype(dtype)
+    platform = None if platform is None else as_platform(platform)
+    return [
+        op
+        for _, op in sorted(chosen.items())
+        if (family is None or family in op.families)
+        and (dtype is None or dtype in op.dtypes)
+        and (platform is None or platform in op.platforms)
+    ]

@@ -1,0 +1,269 @@
+"""Arrays of byte strings that XLA can move."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.core import Tracer
+
+from tfops._core.dtypes import string
+from tfops._core.static import Shape, brief, static_size
+from tfops._core.unstable import untraced
+
+MAX_RANK = 8
+MAX_PADDING = 2**30  # bytes
+
+# A string's cell is its length and then its bytes, padded with zeros. So a cell of zeros is the
+# empty string, and more padding changes nothing.
+_LENGTH = np.dtype("<u4")
+# Storage ends in MAX_RANK axes of length 1. They cost nothing, and a transformation that counts
+# axes from the end disturbs them, so it is caught where it would have scrambled the bytes.
+_GUARD = (1,) * MAX_RANK
+
+
+@dataclasses.dataclass(frozen=True)
+class _Padded:
+    """The pytree's static part. JAX prints it when `cond` or `scan` meets two widths."""
+
+    width: int
+
+
+class StringArray:
+    """An array of byte strings, which passes through `jit`, `vmap`, `scan` and `cond`.
+
+    `tfops.constant` makes one, and `np.asarray` gives an object array of `bytes` back.
+
+    Args:
+        value: A `str` (stored as UTF-8), `bytes`, nested lists of them, or a NumPy array of dtype
+            object, S, U or StringDType.
+        width: The bytes to set aside for each string. By default, the longest one's length.
+    """
+
+    __module__ = "tfops"  # Pickles name the class where it will always be found.
+    __slots__ = ("_storage", "_width")
+    __hash__ = None  # type: ignore[assignment]
+    _storage: Any
+    _width: int
+    dtype = string
+
+    def __init__(self, value: Any, width: int | None = None) -> None:
+        cells = _encode(np.asarray(value, dtype=object), width)
+        self._width = cells.shape[-1] - _LENGTH.itemsize
+        with untraced():
+            self._storage = jax.device_put(cells.reshape(cells.shape + _GUARD))
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self._storage.shape[: -1 - MAX_RANK])
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def width(self) -> int:
+        """The bytes set aside for each string."""
+        return self._width
+
+    @property
+    def sharding(self) -> jax.sharding.Sharding:
+        """Which devices hold the strings."""
+        return self._storage.sharding
+
+    def devices(self) -> set[Any]:
+        return self._storage.devices()
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a single string has no len(). np.asarray(x).item() gives its bytes.")
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> "StringArray":
+        index = index if isinstance(index, tuple) else (index,)
+        index = tuple(np.asarray(part) if isinstance(part, list) else part for part in index)
+        if not isinstance(self._storage, Tracer) or all(type(n) is int for n in self.shape):
+            # JAX would clamp an index that is out of range; NumPy refuses it.
+            concrete = tuple(0 if isinstance(part, Tracer) else part for part in index)
+            np.broadcast_to(False, self.shape)[concrete]
+        return move(lambda x: x[index], self)
+
+    def __iter__(self) -> Iterator["StringArray"]:
+        return (self[i] for i in range(len(self)))
+
+    def __eq__(self, other: object) -> Any:
+        if not isinstance(other, StringArray):
+            if not holds_strings(other):
+                return NotImplemented
+            other = StringArray(other)
+        left, right = common_cells(self, other)
+        return jnp.all(left == right, axis=-1)
+
+    def __ne__(self, other: object) -> Any:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else ~equal
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if copy is False:
+            raise ValueError("strings cannot become a NumPy array without a copy.")
+        strings = _decode(np.asarray(self._storage), self._width).reshape(self.shape)
+        return strings if dtype is None else strings.astype(dtype)
+
+    def tolist(self) -> Any:
+        """The strings as nested lists of `bytes`."""
+        return np.asarray(self).tolist()
+
+    def __repr__(self) -> str:
+        if not isinstance(self._storage, jax.Array | np.ndarray | jax.ShapeDtypeStruct):
+            return f"StringArray({self._storage!r})"  # What `jax.tree.map` put there.
+        if isinstance(self._storage, Tracer | jax.ShapeDtypeStruct):
+            return f"StringArray(shape={self.shape}, width={self._width})"
+        text = np.array2string(np.asarray(self), separator=", ", prefix="StringArray(")
+        return f"StringArray({text}, width={self._width})"
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, int]]:
+        return StringArray, (np.asarray(self), self._width)
+
+
+def _unflatten(padded: _Padded, leaves: Any) -> StringArray:
+    (storage,) = leaves
+    tail = (padded.width + _LENGTH.itemsize, *_GUARD)
+    if getattr(storage, "dtype", None) == np.uint8 and storage.shape[-len(tail) :] != tail:
+        raise ValueError(
+            "a string array can only be mapped over one of its own axes, counted from the front. "
+            "Give in_axes and out_axes as non-negative numbers below its ndim."
+        )
+    strings = object.__new__(StringArray)
+    strings._storage, strings._width = storage, padded.width
+    return strings
+
+
+jax.tree_util.register_pytree_node(
+    StringArray, lambda strings: ((strings._storage,), _Padded(strings._width)), _unflatten
+)
+jax.export.register_pytree_node_serialization(
+    StringArray,
+    serialized_name="tfops.StringArray",
+    serialize_auxdata=lambda padded: b"%d" % padded.width,
+    deserialize_auxdata=lambda width: _Padded(int(width)),
+)
+
+
+def holds_strings(value: Any) -> bool:
+    """Whether host data is strings, judged by its first element."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "OSUT"
+    return isinstance(value, str | bytes)
+
+
+def storage(value: Any) -> Any:
+    """The array that holds `value`: its leading axes are those of `value`."""
+    return value._storage if isinstance(value, StringArray) else value
+
+
+def stored_like(value: Any, result: Any) -> Any:
+    """Undoes `storage`, for a result that left the trailing axes alone."""
+    if not isinstance(value, StringArray):
+        return result
+    _check_rank(result.ndim - 1 - MAX_RANK)
+    return _unflatten(_Padded(value.width), [result])
+
+
+def move(function: Callable[..., Any], *values: Any) -> Any:
+    """Applies a function that only moves elements, or makes zeros, to arrays or to strings."""
+    if not isinstance(values[0], StringArray):
+        return function(*values)
+    return jax.tree.map(_from_cells, jax.vmap(function, -1, -1)(*common_cells(*values)))
+
+
+def common_cells(*values: StringArray) -> list[jax.Array]:
+    """Each array's cells, along a last axis of the same length for all."""
+    width = max(value.width for value in values)
+    return [_cells(value, width) for value in values]
+
+
+def with_width(value: StringArray, width: int) -> StringArray:
+    width = static_size(width, "width")
+    if width >= value.width:
+        return _from_cells(_cells(value, width))
+    if isinstance(value._storage, Tracer):
+        raise ValueError(f"width={width} could cut traced strings of width {value.width} short.")
+    return StringArray(value, width)
+
+
+def _cells(value: StringArray, width: int) -> jax.Array:
+    if type(value.size) is int:
+        _check_padding(value.size, width, value.size * value.width)
+    cells = jnp.squeeze(value._storage, range(-MAX_RANK, 0))
+    return jnp.pad(cells, [(0, 0)] * value.ndim + [(0, width - value.width)])
+
+
+def _from_cells(cells: jax.Array) -> StringArray:
+    _check_rank(cells.ndim - 1)
+    padded = _Padded(cells.shape[-1] - _LENGTH.itemsize)
+    return _unflatten(padded, [jnp.expand_dims(cells, range(-MAX_RANK, 0))])
+
+
+def _check_rank(rank: int) -> None:
+    if rank > MAX_RANK:
+        raise ValueError(f"a string array has at most {MAX_RANK} axes, and this one has {rank}.")
+
+
+def _check_padding(count: int, width: int, used: int) -> None:
+    if count * width - used > MAX_PADDING or width > MAX_PADDING:
+        raise ValueError(
+            f"padding {count:,} strings to a width of {width:,} bytes would pass the limit of "
+            f"{MAX_PADDING:,} bytes of padding.\nKeep the long strings in an array of their own, "
+            "or move indices into a Python list in place of the strings."
+        )
+
+
+def _as_bytes(item: Any) -> bytes:
+    if isinstance(item, np.ndarray | StringArray) and item.ndim == 0:
+        item = np.asarray(item).item()
+    if isinstance(item, str | bytes):
+        return item.encode() if isinstance(item, str) else item
+    if isinstance(item, list | tuple | np.ndarray):
+        raise ValueError(f"the lists are ragged: {brief(item)} stands where a string should.")
+    raise TypeError(f"strings must be str or bytes, but one element is {brief(item)}.")
+
+
+def _encode(strings: np.ndarray, width: int | None) -> np.ndarray:
+    _check_rank(strings.ndim)
+    items = strings.ravel().tolist()
+    if (types := set(map(type, items))) != {bytes}:
+        try:
+            items = list(map(str.encode if types == {str} else _as_bytes, items))
+        except UnicodeEncodeError as error:
+            raise ValueError(f"{brief(error.object)} is not valid Unicode. Pass bytes.") from None
+    lengths = np.fromiter(map(len, items), np.int64, len(items))
+    longest = int(lengths.max(initial=0))
+    width = longest if width is None else static_size(width, "width")
+    if width < longest:
+        raise ValueError(f"width={width} is less than the longest string, of {longest} bytes.")
+    _check_padding(len(items), width, int(lengths.sum()))
+    cells = np.empty(len(items), _cell_dtype(width))
+    cells["length"], cells["text"] = lengths, items
+    return cells.view(np.uint8).reshape(*strings.shape, cells.itemsize)
+
+
+def _decode(stored: np.ndarray, width: int) -> np.ndarray:
+    cells = stored.ravel().view(_cell_dtype(width))
+    strings = cells["text"].astype(object)
+    # NumPy drops trailing NULs, so they are put back.
+    for i in np.flatnonzero(np.strings.str_len(cells["text"]) != cells["length"]):
+        strings[i] = strings[i].ljust(cells["length"][i], b"\0")
+    return strings
+
+
+def _cell_dtype(width: int) -> np.dtype:
+    return np.dtype([("length", _LENGTH), ("text", f"S{width}")])

@@ -1,0 +1,1 @@
+"""The tile primitives, their rules, and the gradient's plan for each platform."""

@@ -1,0 +1,118 @@
+"""Tile and its gradient for any platform, any sharding and symbolic shapes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.sharding import NamedSharding, PartitionSpec
+
+from tfops._core import layout
+from tfops._core.dtypes import widen
+from tfops._core.static import Dim, Shape
+from tfops._kernels.tiling import Tiling
+
+
+def copy_tiles(x: Array, *, tiling: Tiling) -> Array:
+    if tiling.spread is not None:
+        return _per_shard(_copy_shard, x, tiling, PartitionSpec(), tiling.spread.spec)
+    if 0 in tiling.tiled_shape:
+        return _empty_sum(x, tiling.tiled_shape)
+    own_axes = range(1, 2 * x.ndim, 2)
+    tiles = lax.broadcast_in_dim(x, _grid(tiling), own_axes, out_sharding=_grid_sharding(x))
+    return lax.reshape(tiles, tiling.tiled_shape, out_sharding=_typed_sharding(x))
+
+
+def sum_tiles(g: Array, *, tiling: Tiling, lift: Callable[[Array], Array] = widen) -> Array:
+    """One reduction, in the dtype that `lift` gives. No axes are merged, so shardings survive."""
+    if 0 in g.shape:
+        return _empty_sum(g, tiling.shape)
+    if tiling.spread is not None:
+        total = _per_shard(_sum_shard, lift(g), tiling, tiling.spread.spec, PartitionSpec())
+    else:
+        tiles = lax.reshape(lift(g), _grid(tiling), out_sharding=_grid_sharding(g))
+        total = lax.reduce_sum(tiles, range(0, tiles.ndim, 2))
+    return total.astype(g.dtype)
+
+
+def _grid(tiling: Tiling) -> list[Dim]:
+    """The tiled shape with each axis split in two: which copy, and where in it."""
+    return [size for pair in zip(tiling.multiples, tiling.shape, strict=True) for size in pair]
+
+
+def _typed_sharding(x: Array) -> NamedSharding | None:
+    sharding = jax.typeof(x).sharding
+    return sharding if any(layout.partitions(sharding, 0)) else None
+
+
+def _grid_sharding(x: Array) -> NamedSharding | None:
+    if (sharding := _typed_sharding(x)) is None:
+        return None
+    parts = layout.partitions(sharding, x.ndim)
+    return layout.with_partitions(sharding, (entry for part in parts for entry in ((), part)))
+
+
+def _empty_sum(x: Array, shape: Shape) -> Array:
+    # The grid of an empty array can be too large to describe, so it is never formed.
+    return lax.full_like(x, 0, shape=shape, sharding=_typed_sharding(x))
+
+
+def _per_shard(function: Any, x: Array, tiling: Tiling, x_spec: Any, result_spec: Any) -> Array:
+    """Runs `function` on each device, since XLA alone would first build the whole large array."""
+    assert tiling.spread is not None
+    parts = layout.partitions(tiling.spread, x.ndim)
+    return jax.shard_map(
+        lambda shard: function(shard, tiling, parts),
+        mesh=tiling.spread.mesh,
+        in_specs=x_spec,
+        out_specs=result_spec,
+        axis_names={name for part in parts for name in part},
+        check_vma=False,
+    )(x)
+
+
+def _window(tiling: Tiling, axis: int, part: tuple[Any, ...]) -> tuple[Array, Dim]:
+    """Where in the small array this device's stretch of `axis` starts, and how long it is."""
+    length = tiling.tiled_shape[axis] // lax.axis_size(part)
+    period = tiling.shape[axis]
+    return lax.axis_index(part) * (length % period) % period, length
+
+
+def _shard_tiling(x_shape: Shape, tiling: Tiling, parts: list[tuple[Any, ...]]) -> Tiling:
+    """Enough copies, of no more of the small array than is needed, to cover one shard."""
+    shape, multiples = list(x_shape), list(tiling.multiples)
+    for axis, part in enumerate(parts):
+        if part:
+            _, length = _window(tiling, axis, part)
+            shape[axis] = jax.core.min_dim(length, tiling.shape[axis])
+            multiples[axis] = -(-length // tiling.shape[axis])
+    return Tiling(tuple(shape), tuple(multiples))
+
+
+def _copy_shard(x: Array, tiling: Tiling, parts: list[tuple[Any, ...]]) -> Array:
+    local = _shard_tiling(x.shape, tiling, parts)
+    for axis, part in enumerate(parts):
+        if part:
+            start, _ = _window(tiling, axis, part)
+            positions = (start + jnp.arange(local.shape[axis])) % x.shape[axis]
+            x = jnp.take(x, positions, axis, mode="clip")
+    tiles = copy_tiles(x, tiling=local)
+    for axis, part in enumerate(parts):
+        if part:
+            tiles = lax.slice_in_dim(tiles, 0, _window(tiling, axis, part)[1], axis=axis)
+    return tiles
+
+
+def _sum_shard(g: Array, tiling: Tiling, parts: list[tuple[Any, ...]]) -> Array:
+    local = _shard_tiling(tiling.shape, tiling, parts)
+    total = sum_tiles(_padded(g, local.tiled_shape), tiling=local)
+    total = _padded(total, tiling.shape)
+    for axis, part in enumerate(parts):
+        if part:
+            total = jnp.roll(total, _window(tiling, axis, part)[0], axis)
+    return lax.psum(total, tuple(name for part in parts for name in part))
+
+
+def _padded(x: Array, shape: Shape) -> Array:
+    return jnp.pad(x, [(0, wanted - size) for size, wanted in zip(x.shape, shape, strict=True)])

@@ -1,0 +1,115 @@
+"""Tile and its gradient as two linear primitives, each the other's transpose.
+
+So reverse mode ends in our own sum, forward mode stays a copy, and higher derivatives follow.
+The functions here take arguments that are already checked.
+"""
+
+from typing import Any
+
+import jax
+from jax import Array, lax
+from jax.core import ShapedArray
+from jax.extend.core import Primitive
+from jax.sharding import NamedSharding, Sharding
+
+from tfops._core import layout
+from tfops._core.static import Shape, check_size
+from tfops._core.unstable import define_linear, retype
+from tfops._kernels import cpu, portable
+from tfops._kernels.tiling import Tiling
+
+tile_p = Primitive("tfops_tile")
+tile_grad_p = Primitive("tfops_tile_grad")
+
+
+def tile(x: Array, multiples: Shape, target: Sharding | None = None) -> Array:
+    """Tiles the leading axes of `x`. The result is placed at `target`, or else as `x` is."""
+    if target is None:
+        return _tile(x, multiples, layout.own_sharding(x))
+    return _tile(jax.device_put(x, _whole_along_tiles(target, multiples)), multiples, target)
+
+
+def fill(value: Array, shape: Shape, target: Sharding | None = None) -> Array:
+    """Tiles `value` over new leading axes, and so inherits tile's gradient."""
+    if target is not None:
+        value = jax.device_put(value, layout.only_where(target, lambda *_: False))
+    return _fill(value, shape, target)
+
+
+def tile_grad(g: Array, shape: Shape, multiples: Shape) -> Array:
+    return _tile_grad(g, Tiling(shape, multiples), layout.own_sharding(g))
+
+
+# Going through jit puts eager calls on JAX's C++ fast path; under a trace, `inline` removes it.
+@jax.jit(static_argnums=(1, 2), inline=True)
+def _tile(x: Array, multiples: Shape, target: Sharding | None) -> Array:
+    tiling = Tiling(x.shape, multiples + (1,) * (x.ndim - len(multiples)))
+    check_size(tiling.tiled_shape, x.dtype)
+    sharding = layout.fitted(layout.layout_of(x, target), tiling.tiled_shape)
+    x = layout.constrain(x, _whole_along_tiles(sharding, tiling.multiples))
+    return layout.constrain(tile_p.bind(x, tiling=_spread_over(sharding, tiling)), sharding)
+
+
+@jax.jit(static_argnums=(1, 2), inline=True)
+def _fill(value: Array, shape: Shape, target: Sharding | None) -> Array:
+    return _tile(lax.expand_dims(value, range(len(shape))), shape, target)
+
+
+@jax.jit(static_argnums=(1, 2), inline=True)
+def _tile_grad(g: Array, tiling: Tiling, target: Sharding | None) -> Array:
+    sharding = layout.fitted(layout.layout_of(g, target), g.shape)
+    total = tile_grad_p.bind(layout.constrain(g, sharding), tiling=_spread_over(sharding, tiling))
+    return layout.constrain(total, layout.fitted(sharding, tiling.shape))
+
+
+def _is_tiled(multiples: Shape, axis: int) -> bool:
+    return axis < len(multiples) and multiples[axis] != 1
+
+
+def _whole_along_tiles(sharding: Any, multiples: Shape) -> Any:
+    return layout.only_where(sharding, lambda axis, _: not _is_tiled(multiples, axis))
+
+
+def _spread_over(sharding: Any, tiling: Tiling) -> Tiling:
+    spread = layout.only_where(sharding, lambda axis, _: _is_tiled(tiling.multiples, axis))
+    if not any(layout.partitions(spread, 0)):
+        return tiling
+    return tiling._replace(spread=NamedSharding(spread.mesh.abstract_mesh, spread.spec))
+
+
+def _tile_type(x: ShapedArray, *, tiling: Tiling) -> ShapedArray:
+    check_size(tiling.tiled_shape, x.dtype)  # Again, since vmap may have added axes.
+    sharding = x.sharding
+    if tiling.spread is not None and tiling.spread.mesh.explicit_axes:
+        spread = layout.explicit_part(tiling.spread)
+        pairs = zip(*(layout.partitions(s, x.ndim) for s in (sharding, spread)), strict=True)
+        sharding = layout.with_partitions(spread, (own + added for own, added in pairs))
+    return retype(x, tiling.tiled_shape, sharding)
+
+
+def _tile_grad_type(g: ShapedArray, *, tiling: Tiling) -> ShapedArray:
+    check_size(tiling.shape, g.dtype)
+    return retype(g, tiling.shape, _whole_along_tiles(g.sharding, tiling.multiples))
+
+
+def _batch(primitive: Primitive) -> Any:
+    return lambda x, axis, *, tiling: primitive.bind(
+        x, tiling=tiling.with_axis(axis, x.shape[axis])
+    )
+
+
+define_linear(
+    tile_p,
+    abstract_eval=_tile_type,
+    transpose=tile_grad_p.bind,
+    batch=_batch(tile_p),
+    lower=portable.copy_tiles,
+)
+define_linear(
+    tile_grad_p,
+    abstract_eval=_tile_grad_type,
+    transpose=tile_p.bind,
+    batch=_batch(tile_grad_p),
+    lower=portable.sum_tiles,
+    lower_on_cpu=cpu.sum_tiles,
+)

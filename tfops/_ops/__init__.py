@@ -1,0 +1,1 @@
+"""The ops, a file for each op or small family."""

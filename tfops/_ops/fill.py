@@ -1,0 +1,189 @@
+"""Arrays that hold one value throughout."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.sharding import Sharding
+
+from tfops._core import dtypes, layout
+from tfops._core.convert import Tensor, can_hold, convert
+from tfops._core.devices import DeviceLike, placement
+from tfops._core.dtypes import DType, DTypeLike, as_dtype, result_dtype, string
+from tfops._core.op import op
+from tfops._core.static import IntsLike, Shape, check_size, static_shape
+from tfops._core.strings import StringArray, storage, stored_like
+from tfops._kernels import tile as kernels
+
+_FLOAT32 = np.dtype(np.float32)
+_NO_ONE = "No string stands for one; tfops.fill makes an array of any string."
+
+
+def full(shape: Shape, value: Tensor, device: DeviceLike = None) -> Tensor:
+    if (target := placement(device)) is not None:
+        layout.check_divides(target, shape)
+    return stored_like(value, kernels.fill(storage(value), shape, target))
+
+
+@op("array", dtypes.ALL, lambda array: [([2, 3], array()), ([], array())], operands="")
+def fill(
+    dims: IntsLike,
+    value: Tensor,
+    name: str | None = None,
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+) -> Tensor:
+    """Makes an array that holds one value throughout, as `tf.fill` does.
+
+    Unlike `jnp.full`, it takes only a scalar, never gives a weak type, and refuses a value that
+    does not fit. The gradient with respect to `value` is summed as `tile_grad` sums.
+
+    Args:
+        dims: The shape. Static under `jax.jit`.
+        value: A scalar, which may be traced or a string. Python numbers become int32 (int64 if
+            need be), float32 or complex128.
+        name: Opens a `jax.named_scope`.
+        dtype: The dtype, if not that of `value`. It may round `value`, but not truncate or wrap it.
+        device: Where to make the result. By default, where `value` is.
+
+    Raises:
+        ValueError: `value` is not a scalar or does not fit, or `dims` is negative or too large.
+        TypeError: `dims` is traced or does not hold integers.
+
+    Examples:
+        >>> tfops.fill([2, 2], 9)
+        Array([[9, 9],
+               [9, 9]], dtype=int32)
+    """
+    shape = static_shape(dims, "dims")
+    value = convert(value, "value") if dtype is None else _convert_to(value, as_dtype(dtype))
+    dtypes.require(value.dtype, dtypes.ALL, "value")
+    if value.shape == (1,):  # TensorFlow takes this for a scalar too.
+        value = value[0]
+    elif value.ndim:
+        raise ValueError(
+            f"value must be a scalar, but has shape {value.shape}. "
+            "To repeat an array, use tfops.tile or tfops.broadcast_to."
+        )
+    return full(shape, value, device)
+
+
+def _convert_to(value: Tensor, dtype: DType) -> Tensor:
+    if isinstance(value, Array) and can_hold(dtype, value.dtype):
+        target = dtypes.narrowed(dtype)
+        if not isinstance(value, jax.core.Tracer):
+            convert(np.asarray(value), "value", dtype)  # Refuses a value that does not fit.
+            return value.astype(target)
+        if dtypes.is_kind(dtype, np.inexact) or np.can_cast(value.dtype, target):
+            return value.astype(target)
+    return convert(value, "value", dtype)
+
+
+def zero(dtype: DType) -> Tensor:
+    return StringArray(b"") if dtype is string else np.zeros((), dtype)
+
+
+@op("array", dtypes.ALL, lambda array: [([2, 3], array.dtype)], operands="", differentiable=False)
+def zeros(
+    shape: IntsLike,
+    dtype: DTypeLike = _FLOAT32,
+    name: str | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Tensor:
+    """Makes an array of zeros, or of empty strings, as `tf.zeros` does.
+
+    Examples:
+        >>> tfops.zeros([3], tfops.int32)
+        Array([0, 0, 0], dtype=int32)
+    """
+    return full(static_shape(shape, "shape"), zero(result_dtype(dtype, dtypes.ALL)), device)
+
+
+@op(
+    "array",
+    dtypes.NUMERIC,
+    lambda array: [([2, 3], array.dtype)],
+    operands="",
+    differentiable=False,
+)
+def ones(
+    shape: IntsLike,
+    dtype: DTypeLike = _FLOAT32,
+    name: str | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """Makes an array of ones, as `tf.ones` does.
+
+    Examples:
+        >>> tfops.ones([3])
+        Array([1., 1., 1.], dtype=float32)
+    """
+    one = np.ones((), result_dtype(dtype, dtypes.NUMERIC, why=_NO_ONE))
+    return full(static_shape(shape, "shape"), one, device)
+
+
+@op("array", dtypes.ALL, lambda array: [(array(2, 3),)], differentiable=False)
+def zeros_like(
+    input: Tensor, dtype: DTypeLike = None, name: str | None = None, *, device: DeviceLike = None
+) -> Tensor:
+    """Makes zeros, or empty strings, in the shape of `input`, as `tf.zeros_like` does.
+
+    Unlike `jnp.zeros_like`, it keeps the device and sharding of `input` under jit too. Strings keep
+    their width, so the result can start a `scan`.
+
+    Examples:
+        >>> tfops.zeros_like(["a", "bc"])
+        StringArray([b'', b''], width=2)
+    """
+    dtype = input.dtype if dtype is None else result_dtype(dtype, dtypes.ALL)
+    same_strings = dtype is string and input.dtype is string
+    return _full_like(input, StringArray(b"", input.width) if same_strings else zero(dtype), device)
+
+
+@op(
+    ["array", "transform_same"],
+    dtypes.NUMERIC,
+    lambda array: [(array(2, 3),)],
+    operands="",
+    differentiable=False,
+)
+def ones_like(
+    input: Tensor, dtype: DTypeLike = None, name: str | None = None, *, device: DeviceLike = None
+) -> Array:
+    """Makes ones in the shape of `input`, as `tf.ones_like` does.
+
+    Unlike `jnp.ones_like`, it keeps the device and sharding of `input` under jit too.
+
+    Examples:
+        >>> tfops.ones_like([[5, 6]], tfops.bool)
+        Array([[ True,  True]], dtype=bool)
+    """
+    input = convert(input, "input")
+    dtype = result_dtype(input.dtype if dtype is None else dtype, dtypes.NUMERIC, why=_NO_ONE)
+    return _full_like(input, np.ones((), dtype), device)
+
+
+def _full_like(like: Tensor, value: Tensor, device: DeviceLike) -> Tensor:
+    anchor = storage(like)
+    if placement(device) is not None or not isinstance(anchor, Array):
+        return full(like.shape, value, device)
+    check_size(like.shape, value.dtype)
+    cell = np.asarray(storage(value))  # On the host, it has no device to disagree about.
+    return stored_like(value, _beside(anchor, cell, like.ndim, layout.own_sharding(anchor)))
+
+
+@jax.jit(static_argnums=(2, 3), inline=True)
+def _beside(anchor: Array, value: Array, rank: int, sharding: Sharding | None) -> Array:
+    """Fills the first `rank` axes of `anchor` with `value`, placed as `anchor` is.
+
+    Jit forgets the placement of an argument that goes unused. This one counts as used until XLA has
+    placed the result, and then folds away, so it is never read.
+    """
+    anchor = lax.stop_gradient(anchor)
+    unread = jnp.all(anchor != np.zeros((), anchor.dtype), axis=range(rank, anchor.ndim))
+    unread = lax.expand_dims(unread, range(rank, rank + value.ndim)).astype(value.dtype)
+    result = jnp.where(False, unread, lax.expand_dims(value, range(rank)))
+    return layout.constrain(result, layout.fitted(layout.layout_of(anchor, sharding), result.shape))

@@ -1,0 +1,161 @@
+"""Split and slice."""
+
+from typing import Any
+
+from jax.core import Tracer
+
+from tfops._core import dtypes
+from tfops._core.convert import Tensor, convert_indices
+from tfops._core.devices import DeviceLike, placement
+from tfops._core.layout import check_divides
+from tfops._core.op import op
+from tfops._core.static import (
+    Dim,
+    IntLike,
+    IntsLike,
+    Shape,
+    brief,
+    is_scalar,
+    require_concrete,
+    static_axis,
+    static_int,
+    static_ints,
+)
+from tfops._core.strings import storage, stored_like
+from tfops._kernels import split as kernels
+
+MAX_PIECES = 100_000  # Each is an array of its own; far more would exhaust memory before failing.
+
+
+def check_piece_count(count: Dim, argument: str) -> None:
+    if type(count) is not int or not 0 < count <= MAX_PIECES:
+        raise ValueError(
+            f"{argument} asks for {count} pieces, but their number must be a plain integer from 1 "
+            f"to {MAX_PIECES:,}."
+        )
+
+
+def _equal_sizes(count: Dim, length: Dim, where: str) -> Shape:
+    check_piece_count(count, "num_or_size_splits")
+    size, extra = divmod(length, count)
+    if extra != 0:
+        example = [size + (i < extra) for i in range(count)] if type(extra) is int else [size, -1]
+        raise ValueError(
+            f"{where}, which num_or_size_splits={count} does not divide into equal parts.\n"
+            f"For unequal parts pass their sizes, such as {brief(example)}."
+        )
+    return (size,) * count
+
+
+def _given_sizes(sizes: Shape, length: Dim, where: str) -> Shape:
+    check_piece_count(len(sizes), "num_or_size_splits")
+    rest = length - sum(size for size in sizes if size != -1)
+    if sizes.count(-1) > 1 or any(size != -1 and size < 0 for size in sizes):
+        problem = "must be 0 or more, but for at most one -1"
+    elif rest < 0 if -1 in sizes else rest != 0:
+        problem = f"add up to {length - rest}, but {where}"
+    else:
+        return tuple(rest if size == -1 else size for size in sizes)
+    raise ValueError(
+        f"the sizes in num_or_size_splits={brief(list(sizes))} {problem}.\n"
+        "They are the pieces' lengths, not indices, and -1 stands for the rest."
+    )
+
+
+@op("array", dtypes.ALL, lambda array: [(array(4, 3), 2), (array(2, 6), [1, -1, 2], 1)])
+def split(
+    value: Tensor,
+    num_or_size_splits: IntLike | IntsLike,
+    axis: IntLike = 0,
+    num: IntLike | None = None,
+    name: str | None = None,
+    *,
+    device: DeviceLike = None,
+) -> list[Tensor]:
+    """Cuts an array into pieces along one axis, as `tf.split` does.
+
+    Unlike in `jnp.split`, a list gives the pieces' sizes, not the indices between them.
+
+    Args:
+        value: An array of rank 1 or more and any dtype, strings included.
+        num_or_size_splits: The number of equal pieces, or their sizes. One size may be -1, for the
+            rest. Static under `jax.jit`.
+        axis: The axis to cut.
+        num: The number of pieces, if you want it checked.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the pieces. By default, where `value` is.
+
+    Raises:
+        ValueError: The pieces do not make up the axis exactly, or there are over 100,000.
+        TypeError: An argument other than `value` is traced or does not hold integers.
+
+    Examples:
+        >>> tfops.split([0, 1, 2, 3, 4, 5], [2, -1])
+        [Array([0, 1], dtype=int32), Array([2, 3, 4, 5], dtype=int32)]
+    """
+    shape = value.shape
+    axis = static_axis(axis, len(shape))
+    where = f"axis {axis} of shape {shape} has length {shape[axis]}"
+    sizes = static_ints(num_or_size_splits, "num_or_size_splits")
+    if is_scalar(num_or_size_splits):
+        sizes = _equal_sizes(sizes[0], shape[axis], where)
+    else:
+        sizes = _given_sizes(sizes, shape[axis], where)
+    if num is not None and static_int(num, "num") != len(sizes):
+        raise ValueError(f"num={num}, but num_or_size_splits makes {len(sizes)} pieces.")
+    if (target := placement(device)) is not None:
+        for size in set(sizes):
+            check_divides(target, (*shape[:axis], size, *shape[axis + 1 :]))
+    return [stored_like(value, x) for x in kernels.split(storage(value), sizes, axis, target)]
+
+
+def _starts(begin: Any) -> tuple[Any, ...]:
+    """Reads `begin`, which may be traced as a whole or entry by entry."""
+    if isinstance(begin, Tracer) and begin.ndim == 1:
+        begin = list(begin)
+    if is_scalar(begin):
+        raise ValueError(f"begin={brief(begin)} must be a list with one entry per axis.")
+    return tuple(
+        convert_indices(start, "begin")
+        if isinstance(start, Tracer) and start.ndim == 0
+        else static_int(start, f"begin[{axis}]")
+        for axis, start in enumerate(begin)
+    )
+
+
+@op("array", dtypes.ALL, lambda array: [(array(3, 4), [1, 0], [2, 3]), (array(5), [2], [-1])])
+def slice(input_: Tensor, begin: IntsLike, size: IntsLike, name: str | None = None) -> Tensor:
+    """Takes a block out of an array, as `tf.slice` does.
+
+    A block that does not fit is refused, where Python's slices and `lax.dynamic_slice` would adjust
+    it. A traced `begin` cannot be checked: it clamps, so that the block fits.
+
+    Args:
+        input_: An array of any rank and dtype, strings included.
+        begin: The first index along each axis. It may be traced.
+        size: The length along each axis, or -1 for the rest. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.slice([[1, 2, 3], [4, 5, 6]], [0, 1], [1, -1])
+        Array([[2, 3]], dtype=int32)
+    """
+    shape, starts, sizes = input_.shape, _starts(begin), static_ints(size, "size")
+    if is_scalar(size) or not len(starts) == len(sizes) == len(shape):
+        raise ValueError(
+            f"begin={brief(begin)} and size={brief(size)} must be lists with one entry per axis, "
+            f"and input_ of shape {shape} has rank {len(shape)}."
+        )
+    lengths = []
+    for axis, (start, length, limit) in enumerate(zip(starts, sizes, shape, strict=True)):
+        if length == -1:
+            require_concrete(start, f"begin[{axis}], beside a size of -1,")
+            length = limit - start
+        first = 0 if isinstance(start, Tracer) else start
+        if first < 0 or length < 0 or first + length > limit:
+            raise ValueError(
+                f"begin={brief(begin)} and size={list(sizes)} reach outside axis {axis} of shape "
+                f"{shape}. A size of -1 takes the rest of an axis."
+            )
+        lengths.append(length)
+    return stored_like(input_, kernels.window(storage(input_), starts, tuple(lengths)))

@@ -1,0 +1,1 @@
+"""What is built on the registry: checks, the command line and `explain`."""
