@@ -12,24 +12,28 @@ from hypothesis import strategies as st
 import tfops
 from support import both_modes, same
 from tfops._kernels import cpu, portable
-from tfops._kernels.cpu import Fold, ReduceRows, Store
+from tfops._kernels.cpu import Fold, ReduceRows
 from tfops._kernels.tiling import Tiling
 
 # Roundings allowed, of the sum of the terms' magnitudes. One rounding is half an epsilon.
 ROUNDINGS = {"float16": 1, "bfloat16": 1, "float32": 4}
 
+ROWS = ReduceRows()
+
+# The passes for float32, each fold as its slices per axis.
 BRANCHES = {
     Tiling((3, 40), (1, 1)): [],
-    Tiling((2, 40), (7, 1)): [Fold(0, 7), Store()],
-    Tiling((2, 3), (3, 5)): [Fold(1, 5), Fold(0, 3), Store()],
-    Tiling((2, 3), (4, 4)): [Fold(0, 4), Fold(1, 2), Store(), Fold(1, 2), Store()],
-    Tiling((2, 3), (7, 5)): [Fold(0, 7), Store(), Fold(1, 5), Store()],
-    Tiling((3,), (52,)): [Fold(0, 13), Store(), Fold(0, 4), Store()],
-    Tiling((3,), (97,)): [Fold(0, 12), Store(), Fold(0, 8), Store()],
-    Tiling((2, 3), (1009, 1)): [Fold(0, 8), Store(), Fold(0, 21), Store(), Fold(0, 6), Store()],
-    Tiling((2000, 1, 1), (1, 6, 7)): [ReduceRows(1), Store()],
-    Tiling((99, 1, 1), (1, 30, 40)): [ReduceRows(2), Store(), Fold(1, 30), Store()],
-    Tiling((60, 1), (1, 63)): [Fold(1, 9), Store(), Fold(1, 7), Store()],
+    Tiling((2, 40), (7, 1)): [(7, 1)],
+    Tiling((2, 3), (3, 5)): [(3, 5)],
+    Tiling((2, 3), (4, 4)): [(4, 1), (1, 4)],
+    Tiling((2, 3), (16, 16)): [(8, 1), (2, 16)],
+    Tiling((3,), (52,)): [(13,), (4,)],
+    Tiling((3, 2), (97, 2)): [(12, 1), (8, 1), (1, 2)],
+    Tiling((2, 3), (1009, 1)): [(8,), (21,), (6,)],
+    Tiling((2000, 1, 1), (1, 6, 7)): [ROWS],
+    Tiling((999, 1), (3, 40)): [ROWS, (3, 1)],
+    Tiling((99, 1), (1, 1024)): [(1, 8), (1, 32), (1, 4)],
+    Tiling((60, 1), (1, 63)): [(1, 9), (1, 7)],
 }
 
 
@@ -68,7 +72,8 @@ def assert_accurate(gradient, tiling, dtype):
 
 @pytest.mark.parametrize("tiling", BRANCHES, ids=str)
 def test_each_branch(tiling):
-    assert list(map(repr, cpu.plan(tiling, tfops.float32)[1])) == list(map(repr, BRANCHES[tiling]))
+    _, passes = cpu.plan(tiling, tfops.float32)
+    assert [getattr(each, "slices", each) for each in passes] == BRANCHES[tiling]
     for dtype in ROUNDINGS:
         assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
 
@@ -121,4 +126,11 @@ def test_the_plan_grows_with_the_log_of_the_multiples(axes):
     tiling = Tiling(*zip(*axes, strict=True))
     folds = [step for step in cpu.plan(tiling, tfops.float32)[1] if isinstance(step, Fold)]
     assert len(folds) <= math.log2(math.prod(tiling.multiples))
-    assert all(fold.slices <= 32 for fold in folds)
+    assert all(math.prod(fold.slices) <= 32 for fold in folds)
+
+
+@pytest.mark.parametrize("multiples", [(2, 1, 1), (4, 4, 1), (4, 4, 4), (2, 97, 1), (5, 5, 5)])
+def test_temporaries_stay_below_half_the_cotangent(multiples):
+    g = jax.ShapeDtypeStruct([40 * count for count in multiples], "bfloat16")
+    compiled = jax.jit(lambda g: tfops.tile_grad(g, multiples)).lower(g).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes <= g.size

@@ -2,9 +2,10 @@
 
 XLA's reduction is slow there over any axis but the last, and it adds in long chains, which loses
 accuracy. Adding slices vectorises, fuses with whatever makes the cotangent, and can go pairwise.
-`plan` chooses the steps and `sum_tiles` carries them out.
+`plan` chooses a few passes over ever fewer partial sums, and `sum_tiles` carries them out.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import DType, widen
-from tfops._core.static import is_static
+from tfops._core.static import Shape, is_static
 from tfops._kernels import portable
 from tfops._kernels.tiling import Tiling
 
@@ -31,123 +32,102 @@ _LONG_ROW = 32
 _LARGE = 2**16
 # That library's chains grow with the row. Past this, float32 drifts beyond the promised error.
 _LONGEST_CHAINED_ROW = 256
-# After two passes little is left, so float64 costs nothing, and it spares the errors that weigh most.
+# After two passes little is left, so float64 is cheap, and it spares the errors that weigh most.
 _PASSES_IN_FLOAT32 = 2
 
 _DOUBLED = {np.dtype(np.float32): np.float64, np.dtype(np.complex64): np.complex128}
 
 
 class ReduceRows(NamedTuple):
-    """Sums all axes from `first` on, which hold adjacent copies of single elements."""
-
-    first: int
+    """A pass that sums the last axis, which holds adjacent copies of single elements."""
 
 
 class Fold(NamedTuple):
-    """Adds `slices` equal slices along `axis`. Copies left over join in when the axis is done."""
+    """A pass that cuts each axis into so many equal slices, and adds the blocks pairwise.
 
-    axis: int
-    slices: int
+    Copies that are left over wait, and join in when their axis is done.
+    """
 
-
-class Store(NamedTuple):
-    """Ends a pass: the sums so far go to memory."""
+    slices: Shape
 
 
-Step = ReduceRows | Fold | Store
-
-
-def plan(tiling: Tiling, dtype: DType) -> tuple[Tiling, list[Step]] | None:
-    """The layout to work in and the steps to take, or None where the portable sum must serve."""
-    if not is_static(tiling.tiled_shape) or 0 in tiling.tiled_shape:
+def plan(tiling: Tiling, dtype: DType) -> tuple[Tiling, list[ReduceRows | Fold]] | None:
+    """The layout to work in and the passes to make, or None where the portable sum must serve."""
+    if tiling.spread or not is_static(tiling.tiled_shape) or 0 in tiling.tiled_shape:
         return None
     tiling = _lengthen_rows(tiling)
-    return tiling, list(_steps(tiling, dtype))
+    copies = list(tiling.multiples)
+    longest = _LONGEST_CHAINED_ROW if dtype in _DOUBLED else math.inf
+    large = math.prod(tiling.tiled_shape) >= _LARGE
+    if large and tiling.shape[-1] == 1 and _LONG_ROW <= copies[-1] <= longest:
+        return tiling, [ReduceRows(), *_folds([*copies[:-1], 1], _STORED_SLICES, fill_up=False)]
+    # Partial sums are wider than a narrow cotangent, so its first pass must shrink it all it can.
+    return tiling, [*_folds(copies, _FUSED_SLICES, fill_up=dtype.itemsize < 4)]
 
 
 def _lengthen_rows(tiling: Tiling) -> Tiling:
-    """Merges short last axes that are not tiled. Other reshapes would get in the way of fusion."""
-    shape, multiples = list(tiling.shape), list(tiling.multiples)
-    while len(shape) > 1 and multiples[-1] == 1 and shape[-1] < _LONG_ROW:
-        shape[-2:], multiples[-1:] = [shape[-2] * shape[-1]], []
-    return Tiling(tuple(shape), tuple(multiples))
+    """Merges last axes where that is only a reshape. Doing more would get in the way of fusion."""
+    shape, copies = list(tiling.shape), list(tiling.multiples)
+    while len(shape) > 1 and (shape[-2:] == [1, 1] or (copies[-1] == 1 and shape[-1] < _LONG_ROW)):
+        shape[-2:], copies[-2:] = [math.prod(shape[-2:])], [math.prod(copies[-2:])]
+    return Tiling(tuple(shape), tuple(copies))
 
 
-def _first_row_axis(tiling: Tiling, dtype: DType) -> int | None:
-    """The axis from which on `ReduceRows` pays, if there is one."""
-    longest = _LONGEST_CHAINED_ROW if dtype in _DOUBLED else math.inf
-    for first in range(len(tiling.shape)):
-        row = math.prod(tiling.multiples[first:])
-        if math.prod(tiling.shape[first:]) == 1 and _LONG_ROW <= row <= longest:
-            return first if math.prod(tiling.tiled_shape) >= _LARGE else None
-    return None
-
-
-def _steps(tiling: Tiling, dtype: DType) -> Iterator[Step]:
-    copies = list(tiling.multiples)
-    width, used = _FUSED_SLICES, 1
-
-    if (first := _first_row_axis(tiling, dtype)) is not None:
-        yield ReduceRows(first)
-        copies, used = copies[:first], width
-
+def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
+    """Packs whole axes into each pass while they fit, and with `fill_up` a divisor of the next."""
+    slices = [1] * len(copies)
     # Outer axes go first, since their slices are the longest stretches of memory.
     for axis in sorted(range(len(copies)), key=lambda axis: copies[axis] < _MANY_COPIES):
-        count = copies[axis]
+        count, uneven = copies[axis], False
         while count > 1:
-            slices = _slices(count, room=width // used, fresh=used == 1)
-            if slices > 1:
-                yield Fold(axis, slices)
-                used = used * slices if count % slices == 0 else width
-                count //= slices
-            if count > 1:
-                yield Store()
-                width, used = _STORED_SLICES, 1
+            room = width // math.prod(slices)
+            if count <= room:
+                slices[axis] = count
+            elif room == width:
+                slices[axis] = _best_share(count, width)
+            elif fill_up:
+                slices[axis] = max(n for n in range(1, room + 1) if count % n == 0)
+            count, rest = divmod(count, slices[axis])
+            uneven |= rest > 0
+            if count > 1 or uneven:
+                yield Fold(tuple(slices))
+                slices, width, fill_up = [1] * len(copies), _STORED_SLICES, False
+    if math.prod(slices) > 1:
+        yield Fold(tuple(slices))
 
-    if math.prod(tiling.multiples) > 1:
-        yield Store()  # Or else each consumer of the gradient would sum it anew.
 
-
-def _slices(count: int, room: int, fresh: bool) -> int:
-    """How many slices to add, of `count` copies, in a pass that has `room` for so many."""
-    if count <= room:
-        return count
-    if not fresh:
-        return max(n for n in range(1, room + 1) if count % n == 0)
-    power_of_two = 2 ** int(math.log2(room))
+def _best_share(count: int, width: int) -> int:
+    """How many slices to cut from `count` copies, when one pass cannot take them all."""
     if count > _FUSED_SLICES**2:
-        return power_of_two  # Equal terms then add without error, however many passes follow.
+        return 1 << (width.bit_length() - 1)  # By powers of two, equal terms add without error.
     # Among few copies, those left over would be a good share, and they cost a second read.
-    return min(range(min(power_of_two, 8), room + 1), key=lambda n: (count % n, -n))
+    return min(range(8, width + 1), key=lambda n: (count % n, -n))
 
 
 def sum_tiles(g: Array, *, tiling: Tiling, partitioned: bool) -> Array:
-    # Slices along a sharded axis would each need communication.
-    chosen = None if partitioned or tiling.spread else plan(tiling, g.dtype)
+    # Slices along an axis that XLA has sharded would each need communication.
+    chosen = None if partitioned else plan(tiling, g.dtype)
     with jax.enable_x64(True):
         if chosen is None:
             return portable.sum_tiles(g, tiling=tiling, lift=_double)
-        work, steps = chosen
-        return _carry_out(steps, g.reshape(work.tiled_shape), work).reshape(tiling.shape)
+        work, passes = chosen
+        return _run(passes, g.reshape(work.tiled_shape), work.shape).reshape(tiling.shape)
 
 
-def _carry_out(steps: list[Step], g: Array, tiling: Tiling) -> Array:
-    sums, passes = g, 0
-    left_over: list[Array] = []
-    for step in steps:
-        lift = _double if passes >= _PASSES_IN_FLOAT32 and g.dtype in _DOUBLED else widen
-        match step:
-            case ReduceRows(first):
-                rows = range(first, g.ndim)
-                sums = lax.expand_dims(lax.reduce_sum(lift(sums), rows), rows)
-            case Fold(axis, slices):
-                sums, rest = _fold(sums, axis, slices, tiling.shape[axis], lift)
-                left_over += rest
-                if sums.shape[axis] == tiling.shape[axis]:
-                    sums, left_over = _add_pairwise([*map(lift, left_over), sums]), []
-            case Store():
-                sums = _store(sums.astype(g.dtype) if sums.shape == tiling.shape else sums)
-                passes += 1
+def _run(passes: list[ReduceRows | Fold], g: Array, shape: Shape) -> Array:
+    sums = g
+    waiting: list[Array] = []
+    for index, step in enumerate(passes):
+        lift = _double if index >= _PASSES_IN_FLOAT32 and g.dtype in _DOUBLED else widen
+        if isinstance(step, ReduceRows):
+            sums = lax.reduce_sum(lift(sums), [g.ndim - 1])[..., None]
+        else:
+            sums, left_over = _fold(sums, step.slices, shape, lift)
+            waiting += left_over
+        if waiting and waiting[0].shape == sums.shape:
+            sums, waiting = _add_pairwise([*map(lift, waiting), sums]), []
+        # The result is stored too, or else each consumer of the gradient would sum it anew.
+        sums = _store(sums.astype(g.dtype) if sums.shape == shape else sums)
     return sums
 
 
@@ -157,23 +137,28 @@ def _double(x: Array) -> Array:
 
 
 def _fold(
-    x: Array, axis: int, slices: int, length: int, lift: Callable[[Array], Array]
+    x: Array, slices: Shape, shape: Shape, lift: Callable[[Array], Array]
 ) -> tuple[Array, list[Array]]:
-    """The sum of `slices` slices of whole copies, and that of any copies left over."""
+    """The sum of the blocks, each of whole copies of `shape`, and that of any copies left over."""
+    block = [size // one // n * one for size, one, n in zip(x.shape, shape, slices, strict=True)]
+    cuts = [range(0, n * step, step) for n, step in zip(slices, block, strict=True)]
 
-    def add(start: int, stop: int, step: int) -> Array:
-        starts = range(start, stop, step)
-        return _add_pairwise([lift(lax.slice_in_dim(x, i, i + step, axis=axis)) for i in starts])
+    def add(cuts: list[range]) -> Array:
+        steps = [cut.step for cut in cuts]
+        starts = itertools.product(*cuts)
+        return _add_pairwise([lift(lax.slice(x, at, np.add(at, steps).tolist())) for at in starts])
 
-    size = x.shape[axis]
-    step = size // length // slices * length
-    end = slices * step
-    return add(0, end, step), [add(end, size, length)] if end < size else []
+    left_over = [
+        add([*cuts[:axis], range(cut.stop, x.shape[axis], shape[axis]), *cuts[axis + 1 :]])
+        for axis, cut in enumerate(cuts)
+        if cut.stop < x.shape[axis]
+    ]
+    return add(cuts), left_over
 
 
 def _add_pairwise(terms: Sequence[Array]) -> Array:
     half = len(terms) // 2
-    return _add_pairwise(terms[:half]) + _add_pairwise(terms[half:]) if half else terms[0]
+    return lax.add(_add_pairwise(terms[:half]), _add_pairwise(terms[half:])) if half else terms[0]
 
 
 def _store(x: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Races tfops against its peers. `python -m benchmarks --help` lists the suites."""

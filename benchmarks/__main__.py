@@ -1,0 +1,55 @@
+"""Races tfops against its peers. Prints tables, and writes them as JSON with a chart."""
+
+import argparse
+import dataclasses
+import json
+import os
+from pathlib import Path
+
+import jax
+
+from benchmarks import chart, forward, gradient, growth, ops, shapes
+
+SUITES = {
+    "gradient": gradient.alone,
+    "steps": gradient.steps,
+    "forward": forward.jitted,
+    "eager": forward.eager,
+    "strings": forward.strings,
+    "ops": ops.jitted,
+    "import": ops.import_time,
+    "scaling": growth.scaling,
+    "caches": growth.caches,
+}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES, help="default: all")
+    parser.add_argument("--seed", type=int, help="draw random shapes, in place of the named ones")
+    parser.add_argument("--count", type=positive, default=24, help="how many random shapes")
+    parser.add_argument("--rounds", type=positive, default=15, help="timings per contender")
+    parser.add_argument("--out", type=Path, default=Path("benchmarks/results"), help="a folder")
+    args = parser.parse_args()
+
+    cases = shapes.NAMED if args.seed is None else shapes.random_cases(args.seed, args.count)
+    setting = f"jax {jax.__version__} on {jax.devices()[0].device_kind}, {os.cpu_count()} cores"
+    print(setting)
+    args.out.mkdir(parents=True, exist_ok=True)
+    report = {"setting": setting, "seed": args.seed, "rounds": args.rounds}
+    for suite in args.suites:
+        tables = list(SUITES[suite](cases, args.rounds))
+        report[suite] = [dataclasses.asdict(table) for table in tables]
+        (args.out / "results.json").write_text(json.dumps(report, indent=1))
+        if suite == "gradient":
+            chart.draw(tables, setting, args.out / "gradient.png")
+    print(f"\nWritten to {args.out}")
+
+
+main()
