@@ -21,9 +21,16 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+reference: $(VENV)/has-demo
+	$(BIN)/python docs/write_reference.py
+
+notebooks: $(VENV)/has-notebooks
+	$(BIN)/python -m nbconvert --execute --inplace --ClearMetadataPreprocessor.enabled=True notebooks/*.ipynb
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

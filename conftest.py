@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tfops
+from tfops._core import registry
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 jax.config.update("jax_num_cpu_devices", 4)
@@ -45,3 +46,18 @@ def tf():
 def x64(request):
     with jax.enable_x64(request.param):
         yield request.param
+
+
+@pytest.fixture
+def quick_compiles():
+    """For tests that compile thousands of tiny programs, each to run once."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+    jax.clear_caches()
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Lets a test register ops that no other test will see."""
+    monkeypatch.setattr(registry, "_ops", dict(registry._ops))

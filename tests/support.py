@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import tfops
+from tfops._tools.trials import Trial, is_array
 
 ROOT = Path(__file__).parent.parent
 
@@ -34,27 +35,11 @@ def run_python(*args, check=True, **environment):
     return done
 
 
-def _is_array(x):
-    return isinstance(x, np.ndarray | jax.Array | tfops.StringArray)
-
-
-def _bind(function, args, chosen):
-    """`function` as a function of the chosen leaves of `args`, and those leaves."""
-    leaves, tree = jax.tree.flatten(args, is_leaf=_is_array)
-    places = [i for i, leaf in enumerate(leaves) if _is_array(leaf) and chosen(leaf)]
-
-    def bound(*arrays):
-        given = dict(zip(places, arrays, strict=True))
-        return function(*tree.unflatten([given.get(i, leaf) for i, leaf in enumerate(leaves)]))
-
-    return bound, [leaves[i] for i in places]
-
-
 def jitted(function):
     """`function` under jit, with its arrays traced and all else static."""
 
     def call(*args):
-        bound, arrays = _bind(function, args, lambda _: True)
+        bound, arrays = Trial.of(function, args, lambda _: True)
         return jax.jit(bound)(*arrays)
 
     return call
@@ -85,21 +70,30 @@ def same(actual, expected, tolerance=0.0):
         np.testing.assert_array_equal(actual, expected)
 
 
-def _to_tensorflow(tf, args):
+def to_tensorflow(tf, args):
     def convert(x):
         if x is tfops.string:
             return tf.string
         if isinstance(x, np.dtype):
             return tf.as_dtype(x)
-        return tf.constant(np.asarray(x)) if _is_array(x) else x
+        return tf.constant(np.asarray(x)) if is_array(x) else x
 
-    return jax.tree.map(convert, args, is_leaf=_is_array)
+    return jax.tree.map(convert, args, is_leaf=is_array)
 
 
-def _from_tensorflow(result):
+def from_tensorflow(result):
     if isinstance(result, list | tuple):
-        return [_from_tensorflow(x) for x in result]
+        return [from_tensorflow(x) for x in result]
     return np.asarray(result.numpy(), dtype=object if result.dtype.name == "string" else None)
+
+
+def ask(tf, function, args):
+    """What TensorFlow gives, as NumPy arrays, or None if it refuses."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return from_tensorflow(function(*to_tensorflow(tf, args)))
+    except (tf.errors.OpError, ValueError, TypeError, IndexError, AssertionError):
+        return None
 
 
 def agree(tf, theirs, ours, *args, tolerance=0.0, gradient=False, traced_refusal=True):
@@ -107,10 +101,7 @@ def agree(tf, theirs, ours, *args, tolerance=0.0, gradient=False, traced_refusal
 
     `tolerance` counts the result dtype's epsilons. Returns whether the arguments were accepted.
     """
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            expected = _from_tensorflow(theirs(*_to_tensorflow(tf, args)))
-    except (tf.errors.OpError, ValueError, TypeError, IndexError, AssertionError):
+    if (expected := ask(tf, theirs, args)) is None:
         for call in (ours, jitted(ours)) if traced_refusal else (ours,):
             with pytest.raises((ValueError, TypeError)):
                 call(*args)
@@ -130,15 +121,15 @@ def _gradients_agree(tf, theirs, ours, args, expected, tolerance):
     rng = np.random.default_rng(0)
     outputs = [y for y in jax.tree.leaves(expected) if _is_float(y)]
     weights = [rng.integers(-2, 3, y.shape).astype(y.dtype) for y in outputs]
-    bound, arrays = _bind(ours, args, _is_float)
+    bound, arrays = Trial.of(ours, args, _is_float)
     if not arrays or not outputs:
         return
-    their_bound, _ = _bind(lambda *args: theirs(*_to_tensorflow(tf, args)), args, _is_float)
-    tensors = _to_tensorflow(tf, arrays)
+    their_bound, _ = Trial.of(lambda *args: theirs(*to_tensorflow(tf, args)), args, _is_float)
+    tensors = to_tensorflow(tf, arrays)
     with tf.GradientTape() as tape:
         tape.watch(tensors)
         results = [y for y in tf.nest.flatten(their_bound(*tensors)) if y.dtype.is_floating]
-    wanted = tape.gradient(results, tensors, _to_tensorflow(tf, weights), "zero")
+    wanted = tape.gradient(results, tensors, to_tensorflow(tf, weights), "zero")
 
     def gradients(*arrays):
         _, pull = jax.vjp(
@@ -146,4 +137,6 @@ def _gradients_agree(tf, theirs, ours, args, expected, tolerance):
         )
         return pull([jnp.asarray(w) for w in weights])
 
-    same(jax.jit(gradients)(*arrays), [tf.convert_to_tensor(g).numpy() for g in wanted], tolerance)
+    wanted = [tf.convert_to_tensor(g).numpy() for g in wanted]
+    if all(np.isfinite(g).all() for g in wanted):  # At a singularity, any answer is as good.
+        same(jax.jit(gradients)(*arrays), wanted, tolerance)

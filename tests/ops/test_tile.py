@@ -11,7 +11,9 @@ from support import A, agree, both_modes, same
 from tfops._core import dtypes
 
 shapes = st.lists(st.integers(0, 3), max_size=4)
-some_dtypes = st.sampled_from(["bool", "int8", "int64", "uint32", "bfloat16", "float32", "float64", "complex64"])
+some_dtypes = st.sampled_from(
+    ["bool", "int8", "int64", "uint32", "bfloat16", "float32", "float64", "complex64"]
+)
 
 
 @st.composite

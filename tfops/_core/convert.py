@@ -37,7 +37,9 @@ _BOOL, _INTEGER, _FLOAT, _COMPLEX = range(4)
 def convert(value: Tensor, argument: str, dtype: DType | None = None) -> Tensor:
     """Converts `value`, to `dtype` if that is given. A JAX array must have that dtype already."""
     if isinstance(value, jax.Array):
-        array = _from_weak(value, argument, dtype) if value.weak_type else value
+        array = _from_weak(value, argument, dtype) if _is_weak(value) else value
+    elif dtype is None and type(value) in (bool, int, float) and -(2**31) <= value < 2**31:
+        return np.array(value, _PYTHON_DEFAULTS[type(value)])  # The common case, quickly.
     elif isinstance(value, StringArray):
         array = value
     elif holds_strings(value) or (dtype is string and np.size(value) == 0):
@@ -75,7 +77,7 @@ def convert_together(values: Mapping[str, Tensor], dtype: DType | None = None) -
     return [
         # Asked for a dtype, `convert` would cast a NumPy array; here it must match as it is.
         convert(jnp.asarray(convert(value, argument)), argument, dtype)
-        if isinstance(value, np.ndarray) and value.ndim and _is_other_number(value.dtype, dtype)
+        if isinstance(value, np.ndarray) and _is_other_number(value.dtype, dtype)
         else convert(value, argument, dtype)
         for argument, value in values.items()
     ]
@@ -86,7 +88,7 @@ def convert_each(values: Sequence[Tensor], argument: str, dtype: DType = None) -
 
 
 def convert_indices(value: Tensor, argument: str) -> Tensor:
-    empty = isinstance(value, list | tuple) and not jax.tree.leaves(value)
+    empty = isinstance(value, list | tuple) and not _leaves(value)
     indices = convert(value, argument, np.dtype(np.int32) if empty else None)
     if not is_kind(indices.dtype, np.integer):
         raise TypeError(f"{argument} must hold integers, but is {indices.dtype}.")
@@ -94,13 +96,19 @@ def convert_indices(value: Tensor, argument: str) -> Tensor:
 
 
 def known(value: Tensor) -> np.ndarray | None:
-    """The values of a converted array for checking, or None where they are traced."""
-    return None if isinstance(value, Tracer) else np.asarray(value)
+    """The values of a converted array for checking, or None where they are out of reach."""
+    if isinstance(value, Tracer) or not getattr(value, "is_fully_addressable", True):
+        return None
+    return np.asarray(value)
 
 
 def can_hold(dtype: DType, source: DType) -> bool:
     """Whether `dtype` is of the kind of `source`, or of a more general one."""
     return _KIND.get(dtype, -1) >= _KIND.get(source, len(_KINDS))
+
+
+def _is_weak(value: Any) -> bool:
+    return getattr(value, "weak_type", False)
 
 
 def _is_other_number(dtype: DType, wanted: DType) -> bool:
@@ -113,7 +121,7 @@ def _firmness(value: Tensor) -> int:
         return 0 if holds_strings(value) else max(map(_firmness, value), default=-1)
     if isinstance(value, np.generic) or (is_symbolic(value) and not hasattr(value, "ndim")):
         return 1
-    if isinstance(value, jax.Array) and value.weak_type and not value.ndim:
+    if _is_weak(value) and not value.ndim:
         return 0
     return 2 if hasattr(value, "dtype") else 0
 

@@ -51,6 +51,7 @@ NUMBER = REAL + COMPLEX
 NUMERIC = BOOL + NUMBER + EXPERIMENTAL
 ALL = (*NUMERIC, string)
 
+_NUMERIC = frozenset(NUMERIC)
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 # TensorFlow's meanings, where NumPy has another or none.
 _ALIASES = {"half": "float16", "double": "float64", "float": "float32", "int": "int32"}
@@ -59,6 +60,8 @@ _PYTHON_TYPES = {float: "float32", int: "int32", str: "string", bytes: "string",
 
 def as_dtype(value: DTypeLike, argument: str = "dtype") -> DType:
     """The dtype that a dtype, a scalar type or a name stands for, whether or not x64 is on."""
+    if isinstance(value, np.dtype) and value in _NUMERIC:
+        return value
     if isinstance(value, type):
         value = _PYTHON_TYPES.get(value) or np.dtype(value)
     name = getattr(value, "name", value)

@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 from jax import lax
+from jax.core import Tracer
 from jax.sharding import NamedSharding, PartitionSpec, Sharding
 
 from tfops._core.static import Shape
@@ -44,6 +45,10 @@ def only_where(sharding: Any, keep: Callable[[int, tuple[Any, ...]], bool]) -> A
     return with_partitions(sharding, (part if part and keep(i, part) else () for i, part in parts))
 
 
+def replicated(sharding: Sharding) -> Sharding:
+    return only_where(sharding, lambda *_: False)
+
+
 def fitted(sharding: Any, shape: Shape) -> Any:
     """`sharding`, replicated along the axes of `shape` that it does not divide."""
     # XLA replicates an empty array whatever it is told.
@@ -65,9 +70,15 @@ def check_divides(target: Sharding | None, shape: Shape) -> None:
         )
 
 
+def _in_shard_map() -> bool:
+    return bool(jax.sharding.get_abstract_mesh().manual_axes)
+
+
 def own_sharding(x: Any) -> NamedSharding | None:
     """The sharding of a concrete array on a mesh. Inside jit, an Auto mesh's would be hidden."""
-    sharding = getattr(concrete_value(x), "sharding", None)
+    if isinstance(x, Tracer):
+        x = None if _in_shard_map() else concrete_value(x)
+    sharding = getattr(x, "sharding", None)
     return sharding if isinstance(sharding, NamedSharding) else None
 
 
@@ -82,7 +93,7 @@ def layout_of(x: jax.Array, target: Sharding | None) -> Any:
             )
     if target is None:
         return sharding if any(partitions(sharding, 0)) else None
-    if jax.sharding.get_abstract_mesh().manual_axes:
+    if _in_shard_map():
         raise ValueError(
             "device cannot be honoured inside shard_map, whose out_specs place results."
         )

@@ -10,18 +10,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import jax
-import numpy as np
 from jax.core import Tracer
 
-from tfops._core import shape_values
 from tfops._core.convert import convert, convert_together
 from tfops._core.devices import placement
-from tfops._core.dtypes import BOOL, INTEGER, DType, require
+from tfops._core.dtypes import DType, require
+from tfops._core.folding import keep_static
 from tfops._core.registry import Function, Samples, register
-from tfops._core.strings import StringArray
-from tfops._core.unstable import untraced
-
-_SHAPE_DTYPES = frozenset(INTEGER + BOOL)
+from tfops._core.static import check_size
 
 
 def op(
@@ -42,8 +38,8 @@ def op(
             `dtypes`, the same for all. By default, the first.
         namespace: Where users find the op, if not at the top level.
         why: What to tell a user whose operand has another dtype.
-        on_dims: Makes the op keep shape values on the host. It takes the op's arguments, once the
-            op has accepted them, and does its work in NumPy when they hold symbolic dimensions.
+        on_dims: Makes the op keep shape values on the host. Where they hold symbolic
+            dimensions, it gets the op's arguments by position and gives the result's elements.
     """
 
     def decorate(function: Function) -> Function:
@@ -65,7 +61,15 @@ def op(
                 else:
                     with name_scope(name):
                         result = run(*args, **kwargs)
-                return _keep_static(result, run, args, kwargs, on_dims, placeable)
+                first = result[0] if isinstance(result, list | tuple) and result else result
+                if isinstance(first, Tracer):
+                    check_size(first.shape, first.dtype)
+                elif on_dims is None:
+                    return result
+                # A constant has no device under jit, so a result that was placed is left alone.
+                if placeable and placement(kwargs.get("device")) is not None:
+                    return result
+                return keep_static(result, run, args, kwargs, on_dims)
             except (TypeError, ValueError) as error:
                 error.args = (f"{full_name}: {error}",)
                 raise
@@ -119,53 +123,4 @@ def _with_operands(
         return function
     first = next(iter(positions))
     # Most ops have one operand, and for small eager calls each microsecond counts.
-    return with_one if list(positions.values()) == [0] else with_any
-
-
-def _is_small(x: Any) -> bool:
-    return (
-        isinstance(x, jax.Array)
-        and x.dtype in _SHAPE_DTYPES
-        and type(x.size) is int
-        and x.size <= shape_values.MAX_SIZE
-    )
-
-
-def _keep_static(
-    result: Any,
-    run: Callable[..., Any],
-    args: tuple[Any, ...],
-    kwargs: dict[str, Any],
-    on_dims: Callable[..., Any] | None,
-    placeable: bool,
-) -> Any:
-    """Keeps a small integer result of concrete arguments concrete, so that it can be a shape."""
-    outputs = result if isinstance(result, list | tuple) else [result]
-    if not outputs or not (on_dims or isinstance(outputs[0], Tracer)):
-        return result
-    if not any(map(_is_small, outputs)) or any(x.size > shape_values.MAX_SIZE for x in outputs):
-        return result
-    # A value on the host, or a constant under jit, has no device, so a placed result is left alone.
-    if placeable and placement(kwargs.get("device")) is not None:
-        return result
-    inputs = jax.tree.leaves((args, kwargs))
-    if any(isinstance(x, Tracer) for x in inputs):
-        return result
-    if any(map(shape_values.is_symbolic, inputs)):
-        if on_dims is None or outputs[0].dtype == np.bool_:
-            return result
-        return _on_host(result, on_dims(*args, **kwargs))
-    if isinstance(outputs[0], Tracer):
-        with untraced():
-            result = run(*args, **kwargs)
-    arrays = any(isinstance(x, jax.Array | np.ndarray | StringArray) for x in inputs)
-    if on_dims and outputs[0].dtype != np.bool_:
-        if not arrays or any(map(shape_values.is_shape_value, inputs)):
-            return _on_host(result, result)
-    return result
-
-
-def _on_host(result: Any, values: Any) -> Any:
-    if isinstance(result, list):
-        return [_on_host(*pair) for pair in zip(result, values, strict=True)]
-    return shape_values.shape_value(values, result.dtype)
+    return functools.wraps(function)(with_one if list(positions.values()) == [0] else with_any)

@@ -29,6 +29,7 @@ class Sampler:
         size = math.prod(shape)
         if self.dtype is string:
             return StringArray(self._rng.choice(_WORDS, size).reshape(shape))
+        values: np.ndarray
         if self.dtype == np.bool_:
             values = self._rng.integers(0, 2, size)
         elif is_kind(self.dtype, np.integer):

@@ -18,7 +18,7 @@ _ARITHMETIC = ("add", "sub", "mul", "floordiv", "mod", "pow")
 
 
 def _is_traced(index: Any) -> bool:
-    return any(isinstance(part, Tracer) for part in jax.tree.leaves(index))
+    return any(isinstance(part, Tracer) for part in leaves(index))
 
 
 class ShapeValue(np.ndarray):
@@ -76,7 +76,7 @@ def _operator(name: str, reflected: bool = False) -> Callable[[SymbolicShapeValu
 
     def method(self: SymbolicShapeValue, other: Any) -> Any:
         order = -1 if reflected else 1
-        if name in _ARITHMETIC and all(map(_holds_integers, jax.tree.leaves(other))):
+        if name in _ARITHMETIC and all(map(_holds_integers, leaves(other))):
             return shape_value(function(*(self.dims, as_dims(other))[::order]), self.dtype)
         return function(*(self.__jax_array__(), jnp.asarray(other))[::order])
 
@@ -90,6 +90,16 @@ for _name in (*_ARITHMETIC, "truediv"):
     setattr(ShapeValue, f"__i{_name}__", getattr(np.ndarray, f"__{_name}__"))
 for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     setattr(SymbolicShapeValue, f"__{_name}__", _operator(_name))
+
+
+# Where JAX takes or returns one, such as from an exported function, it stands for its array.
+jax.tree_util.register_pytree_node(
+    SymbolicShapeValue, lambda value: ([value.__jax_array__()], None), lambda _, arrays: arrays[0]
+)
+
+
+def leaves(tree: Any) -> list[Any]:
+    return jax.tree.leaves(tree, is_leaf=lambda node: isinstance(node, SymbolicShapeValue))
 
 
 def _holds_integers(leaf: Any) -> bool:
@@ -113,6 +123,11 @@ def as_dims(value: Any) -> np.ndarray:
     if isinstance(value, list | tuple):
         return np.array([as_dims(entry).tolist() for entry in value], dtype=object)
     return np.array(value if is_symbolic_dim(value) else np.asarray(value).tolist(), dtype=object)
+
+
+def same_order(value: Any, *_: Any) -> np.ndarray:
+    """The `on_dims` of an op that keeps its operand's elements in their order."""
+    return as_dims(value)
 
 
 def shape_value(dims: Any, dtype: DType) -> Any:

@@ -27,17 +27,31 @@ _brief.maxother = 80
 brief = _brief.repr  # Quotes a value in a message, however long the value is.
 
 
-def require_concrete(value: Any, argument: str) -> None:
+_PASS_INTEGERS = (
+    "Pass Python integers (those from x.shape or tfops.shape work), or pass a tuple and list it in "
+    "jax.jit's static_argnames."
+)
+
+
+def require_concrete(value: Any, argument: str, way_out: str = _PASS_INTEGERS) -> None:
     if isinstance(value, Tracer):
         raise TypeError(
             f"{argument} is traced ({jax.typeof(value).str_short()}), but it fixes the output "
-            "shape, so it must be static: JAX needs it at compile time.\n"
-            "Pass Python integers (those from x.shape or tfops.shape work), or pass a tuple and "
-            "list it in jax.jit's static_argnames."
+            f"shape, so it must be static: JAX needs it at compile time.\n{way_out}"
         )
 
 
+def static_choice(value: Any, choices: Sequence[str], argument: str) -> str:
+    """Reads one of a few words, in any letter case."""
+    for choice in choices:
+        if isinstance(value, str) and value.lower() == choice.lower():
+            return choice
+    raise ValueError(f"{argument}={value!r} must be one of {', '.join(map(repr, choices))}.")
+
+
 def is_scalar(value: Any) -> bool:
+    if type(value) in (int, list, tuple):
+        return type(value) is int
     if hasattr(value, "ndim"):
         return bool(value.ndim == 0)
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)

@@ -1,8 +1,9 @@
 """Arrays of byte strings that XLA can move."""
 
 import dataclasses
+import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -51,7 +52,7 @@ class StringArray:
     dtype = string
 
     def __init__(self, value: Any, width: int | None = None) -> None:
-        cells = _encode(np.asarray(value, dtype=object), width)
+        cells = _encode(value, width)
         self._width = cells.shape[-1] - _LENGTH.itemsize
         with untraced():
             self._storage = jax.device_put(cells.reshape(cells.shape + _GUARD))
@@ -230,30 +231,55 @@ def _check_padding(count: int, width: int, used: int) -> None:
 def _as_bytes(item: Any) -> bytes:
     if isinstance(item, np.ndarray | StringArray) and item.ndim == 0:
         item = np.asarray(item).item()
-    if isinstance(item, str | bytes):
-        return item.encode() if isinstance(item, str) else item
+    if isinstance(item, bytes):
+        return item if type(item) is bytes else bytes(memoryview(item))
+    if isinstance(item, str):
+        try:
+            return item.encode()
+        except UnicodeEncodeError:
+            raise ValueError(f"{brief(item)} is not valid Unicode. Pass it as bytes.") from None
     if isinstance(item, list | tuple | np.ndarray):
         raise ValueError(f"the lists are ragged: {brief(item)} stands where a string should.")
     raise TypeError(f"strings must be str or bytes, but one element is {brief(item)}.")
 
 
-def _encode(strings: np.ndarray, width: int | None) -> np.ndarray:
-    _check_rank(strings.ndim)
-    items = strings.ravel().tolist()
-    if (types := set(map(type, items))) != {bytes}:
-        try:
-            items = list(map(str.encode if types == {str} else _as_bytes, items))
-        except UnicodeEncodeError as error:
-            raise ValueError(f"{brief(error.object)} is not valid Unicode. Pass bytes.") from None
-    lengths = np.fromiter(map(len, items), np.int64, len(items))
+def _flatten(value: Any) -> tuple[Sequence[Any], Shape]:
+    if isinstance(value, list) and value and isinstance(value[0], str | bytes):
+        return value, (len(value),)
+    array = value if isinstance(value, np.ndarray) else np.asarray(value, dtype=object)
+    return array.ravel().tolist(), array.shape
+
+
+def _join(items: Sequence[Any]) -> tuple[bytes, np.ndarray]:
+    """All the strings' bytes end to end, and each one's length."""
+    try:
+        text = "".join(items)
+    except TypeError:
+        if set(map(type, items)) != {bytes}:
+            return _join(list(map(_as_bytes, items)))
+        buffer = io.BytesIO()
+        buffer.writelines(items)  # Several times as fast as `bytes.join` on many short strings.
+        return buffer.getvalue(), np.fromiter(map(len, items), np.int64, len(items))
+    # At a byte to a character, the strings need not be encoded one by one.
+    counted = items if text.isascii() else map(str.encode, items)
+    return _as_bytes(text), np.fromiter(map(len, counted), np.int64, len(items))
+
+
+def _encode(value: Any, width: int | None) -> np.ndarray:
+    items, shape = _flatten(value)
+    _check_rank(len(shape))
+    joined, lengths = _join(items)
     longest = int(lengths.max(initial=0))
     width = longest if width is None else static_size(width, "width")
     if width < longest:
         raise ValueError(f"width={width} is less than the longest string, of {longest} bytes.")
-    _check_padding(len(items), width, int(lengths.sum()))
-    cells = np.empty(len(items), _cell_dtype(width))
-    cells["length"], cells["text"] = lengths, items
-    return cells.view(np.uint8).reshape(*strings.shape, cells.itemsize)
+    _check_padding(len(items), width, len(joined))
+    cells = np.zeros(len(items), _cell_dtype(width))
+    cells["length"] = lengths
+    cells = cells.view(np.uint8).reshape(*shape, cells.itemsize)
+    used = np.arange(width, dtype=_LENGTH) < lengths.astype(_LENGTH).reshape(*shape, 1)
+    cells[..., _LENGTH.itemsize :][used] = np.frombuffer(joined, np.uint8)
+    return cells
 
 
 def _decode(stored: np.ndarray, width: int) -> np.ndarray:

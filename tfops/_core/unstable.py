@@ -26,8 +26,8 @@ def define_linear(
 ) -> None:
     """Gives a linear primitive of one operand all its rules.
 
-    Each rule gets one array and the primitive's parameters. `batch` also gets the mapped axis, which
-    it must keep in place, and `lower_on_cpu` whether the code is `partitioned` among devices.
+    Each rule gets one array and the primitive's parameters. `batch` also gets the mapped axis,
+    which it must keep in place, and `lower_on_cpu` whether the code is `partitioned` among devices.
     """
 
     @jax.jit(static_argnums=1)
@@ -39,6 +39,7 @@ def define_linear(
             return compiled(x, tuple(params.items()))
 
     def lower_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
+        assert lower_on_cpu is not None
         rule = mlir.lower_fun(lower_on_cpu, multiple_results=False)
         return rule(context, x, partitioned=_is_partitioned(context), **params)
 
@@ -75,6 +76,6 @@ def untraced() -> Iterator[None]:
         yield
 
 
-def concrete_value(x: Any) -> Any:
-    """`x` itself, the array behind a tracer of eager differentiation, or else None."""
-    return x.to_concrete_value() if isinstance(x, Tracer) else x
+def concrete_value(x: Tracer) -> Any:
+    """The array behind a tracer of eager differentiation, or else None."""
+    return x.to_concrete_value()

@@ -32,7 +32,7 @@ def tile(x: Array, multiples: Shape, target: Sharding | None = None) -> Array:
 def fill(value: Array, shape: Shape, target: Sharding | None = None) -> Array:
     """Tiles `value` over new leading axes, and so inherits tile's gradient."""
     if target is not None:
-        value = jax.device_put(value, layout.only_where(target, lambda *_: False))
+        value = jax.device_put(value, layout.replicated(target))
     return _fill(value, shape, target)
 
 

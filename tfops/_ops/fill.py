@@ -11,7 +11,7 @@ from tfops._core.convert import Tensor, can_hold, convert
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import DType, DTypeLike, as_dtype, result_dtype, string
 from tfops._core.op import op
-from tfops._core.static import IntsLike, Shape, check_size, static_shape
+from tfops._core.static import IntsLike, Shape, static_shape
 from tfops._core.strings import StringArray, storage, stored_like
 from tfops._kernels import tile as kernels
 
@@ -80,8 +80,8 @@ def _convert_to(value: Tensor, dtype: DType) -> Tensor:
     return convert(value, "value", dtype)
 
 
-def zero(dtype: DType) -> Tensor:
-    return StringArray(b"") if dtype is string else np.zeros((), dtype)
+def _scalar(number: int, dtype: DType, width: int = 0) -> Tensor:
+    return StringArray(b"", width) if dtype is string else np.array(number, dtype)
 
 
 @op("array", dtypes.ALL, lambda array: [([2, 3], array.dtype)], operands="", differentiable=False)
@@ -98,7 +98,7 @@ def zeros(
         >>> tfops.zeros([3], tfops.int32)
         Array([0, 0, 0], dtype=int32)
     """
-    return full(static_shape(shape, "shape"), zero(result_dtype(dtype, dtypes.ALL)), device)
+    return full(static_shape(shape, "shape"), _scalar(0, result_dtype(dtype, dtypes.ALL)), device)
 
 
 @op(
@@ -121,7 +121,7 @@ def ones(
         >>> tfops.ones([3])
         Array([1., 1., 1.], dtype=float32)
     """
-    one = np.ones((), result_dtype(dtype, dtypes.NUMERIC, why=_NO_ONE))
+    one = _scalar(1, result_dtype(dtype, dtypes.NUMERIC, why=_NO_ONE))
     return full(static_shape(shape, "shape"), one, device)
 
 
@@ -139,8 +139,7 @@ def zeros_like(
         StringArray([b'', b''], width=2)
     """
     dtype = input.dtype if dtype is None else result_dtype(dtype, dtypes.ALL)
-    same_strings = dtype is string and input.dtype is string
-    return _full_like(input, StringArray(b"", input.width) if same_strings else zero(dtype), device)
+    return _full_like(input, 0, dtype, device)
 
 
 @op(
@@ -163,27 +162,27 @@ def ones_like(
     """
     input = convert(input, "input")
     dtype = result_dtype(input.dtype if dtype is None else dtype, dtypes.NUMERIC, why=_NO_ONE)
-    return _full_like(input, np.ones((), dtype), device)
+    return _full_like(input, 1, dtype, device)
 
 
-def _full_like(like: Tensor, value: Tensor, device: DeviceLike) -> Tensor:
-    anchor = storage(like)
-    if placement(device) is not None or not isinstance(anchor, Array):
-        return full(like.shape, value, device)
-    check_size(like.shape, value.dtype)
-    cell = np.asarray(storage(value))  # On the host, it has no device to disagree about.
-    return stored_like(value, _beside(anchor, cell, like.ndim, layout.own_sharding(anchor)))
+def _full_like(like: Tensor, number: int, dtype: DType, device: DeviceLike) -> Tensor:
+    width = like.width if like.dtype is string else 0
+    if placement(device) is not None or isinstance(like, np.ndarray):
+        return full(like.shape, _scalar(number, dtype, width), device)
+    return _beside(like, (number, dtype, width), layout.own_sharding(storage(like)))
 
 
-@jax.jit(static_argnums=(2, 3), inline=True)
-def _beside(anchor: Array, value: Array, rank: int, sharding: Sharding | None) -> Array:
-    """Fills the first `rank` axes of `anchor` with `value`, placed as `anchor` is.
+@jax.jit(static_argnums=(1, 2), inline=True)
+def _beside(like: Tensor, scalar: tuple[int, DType, int], sharding: Sharding | None) -> Tensor:
+    """Fills the shape of `like` with `_scalar(*scalar)`, placed as `like` is.
 
     Jit forgets the placement of an argument that goes unused. This one counts as used until XLA has
     placed the result, and then folds away, so it is never read.
     """
-    anchor = lax.stop_gradient(anchor)
+    value, anchor, rank = _scalar(*scalar), lax.stop_gradient(storage(like)), like.ndim
+    cell = np.asarray(storage(value))  # On the host, it has no device to disagree about.
     unread = jnp.all(anchor != np.zeros((), anchor.dtype), axis=range(rank, anchor.ndim))
-    unread = lax.expand_dims(unread, range(rank, rank + value.ndim)).astype(value.dtype)
-    result = jnp.where(False, unread, lax.expand_dims(value, range(rank)))
-    return layout.constrain(result, layout.fitted(layout.layout_of(anchor, sharding), result.shape))
+    unread = lax.expand_dims(unread, range(rank, rank + cell.ndim)).astype(cell.dtype)
+    result = jnp.where(False, unread, lax.expand_dims(cell, range(rank)))
+    sharding = layout.fitted(layout.layout_of(anchor, sharding), result.shape)
+    return stored_like(value, layout.constrain(result, sharding))

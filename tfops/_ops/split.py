@@ -35,25 +35,29 @@ def check_piece_count(count: Dim, argument: str) -> None:
         )
 
 
-def _equal_sizes(count: Dim, length: Dim, where: str) -> Shape:
+def _describe(shape: Shape, axis: int) -> str:
+    return f"axis {axis} of shape {shape} has length {shape[axis]}"
+
+
+def _equal_sizes(count: Dim, shape: Shape, axis: int) -> Shape:
     check_piece_count(count, "num_or_size_splits")
-    size, extra = divmod(length, count)
+    size, extra = divmod(shape[axis], count)
     if extra != 0:
         example = [size + (i < extra) for i in range(count)] if type(extra) is int else [size, -1]
         raise ValueError(
-            f"{where}, which num_or_size_splits={count} does not divide into equal parts.\n"
-            f"For unequal parts pass their sizes, such as {brief(example)}."
+            f"{_describe(shape, axis)}, which num_or_size_splits={count} does not divide into "
+            f"equal parts.\nFor unequal parts pass their sizes, such as {brief(example)}."
         )
     return (size,) * count
 
 
-def _given_sizes(sizes: Shape, length: Dim, where: str) -> Shape:
+def _given_sizes(sizes: Shape, shape: Shape, axis: int) -> Shape:
     check_piece_count(len(sizes), "num_or_size_splits")
-    rest = length - sum(size for size in sizes if size != -1)
+    rest = shape[axis] - sum(size for size in sizes if size != -1)
     if sizes.count(-1) > 1 or any(size != -1 and size < 0 for size in sizes):
         problem = "must be 0 or more, but for at most one -1"
     elif rest < 0 if -1 in sizes else rest != 0:
-        problem = f"add up to {length - rest}, but {where}"
+        problem = f"add up to {shape[axis] - rest}, but {_describe(shape, axis)}"
     else:
         return tuple(rest if size == -1 else size for size in sizes)
     raise ValueError(
@@ -95,12 +99,11 @@ def split(
     """
     shape = value.shape
     axis = static_axis(axis, len(shape))
-    where = f"axis {axis} of shape {shape} has length {shape[axis]}"
     sizes = static_ints(num_or_size_splits, "num_or_size_splits")
     if is_scalar(num_or_size_splits):
-        sizes = _equal_sizes(sizes[0], shape[axis], where)
+        sizes = _equal_sizes(sizes[0], shape, axis)
     else:
-        sizes = _given_sizes(sizes, shape[axis], where)
+        sizes = _given_sizes(sizes, shape, axis)
     if num is not None and static_int(num, "num") != len(sizes):
         raise ValueError(f"num={num}, but num_or_size_splits makes {len(sizes)} pieces.")
     if (target := placement(device)) is not None:

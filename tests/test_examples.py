@@ -1,0 +1,66 @@
+"""The examples, the notebooks and the built package, run as a user would run them."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support import ROOT, run_python
+
+pytestmark = pytest.mark.heavy
+
+
+@pytest.mark.parametrize("name", ["train_vit", "flax_attention", "equinox_points"])
+def test_model_learns(name):
+    output = run_python(f"examples/{name}.py").stdout
+    assert float(re.search(r"Accuracy .*: ([\d.]+)%", output)[1]) >= 95
+
+
+def test_gpt2_matches_transformers(tmp_path):
+    from examples import gpt2
+
+    name = "distilbert/distilgpt2"
+    config, weights, tokenizer = gpt2.load(name)
+    prompt = np.int32(tokenizer.encode("The best way to learn a language is").ids)
+    # In a process of its own, since PyTorch and TensorFlow do not always load side by side.
+    reference = f"""
+import sys, numpy, torch, transformers
+model = transformers.GPT2LMHeadModel.from_pretrained("{name}")
+prompt = torch.tensor([{prompt.tolist()}])
+beams = model.generate(prompt, num_beams=3, num_return_sequences=3, max_new_tokens=8)
+numpy.savez(sys.argv[1], logits=model(prompt).logits.detach(), beams=beams)
+"""
+    run_python("-c", reference, tmp_path / "expected")
+    with np.load(tmp_path / "expected.npz") as expected:
+        cache = gpt2.empty_cache(config, 1, len(prompt))
+        logits, _ = gpt2.forward(config, weights, prompt[None], cache, 0)
+        np.testing.assert_allclose(logits, expected["logits"], rtol=0, atol=1e-3)
+        beams, _ = gpt2.beam_search(config, weights, prompt, 3, 8)
+        np.testing.assert_array_equal(beams, expected["beams"][:, len(prompt) :])
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebook_is_saved_with_pictures_and_runs(path, tmp_path):
+    assert "image/png" in path.read_text() or "<figure" in path.read_text()
+    run_python("-m", "nbconvert", "--execute", "--to=notebook", f"--output-dir={tmp_path}", path)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installs_and_runs_outside_the_checkout(source, tmp_path):
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run_python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        (requirement,) = tmp_path.glob("*.whl")
+    run_python("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", requirement)
+    script = "import tfops; print(tfops.__file__, tfops.tile([1], [2]))"
+    output = subprocess.check_output(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env={"PYTHONPATH": tmp_path / "site"},
+        text=True,
+    )
+    assert output == f"{tmp_path / 'site/tfops/__init__.py'} [1 1]\n"
+    assert (tmp_path / "site/tfops/py.typed").exists()
+    assert (tmp_path / "site/bin/tfops").exists()

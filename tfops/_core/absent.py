@@ -1,0 +1,48 @@
+"""What to tell a user who reaches for a part of TensorFlow that a pure library cannot have."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+_STATE = "Keep parameters in a pytree of arrays, and update it with optax."
+_CONTROL = "Use jax.lax.{}."
+_INSTEAD = {
+    "tfops.Variable": _STATE,
+    "tfops.Module": _STATE,
+    "tfops.get_variable": _STATE,
+    "tfops.keras": "Use Flax, Equinox, or Keras on its JAX backend.",
+    "tfops.GradientTape": "Use jax.grad or jax.vjp on a function.",
+    "tfops.gradients": "Use jax.grad or jax.vjp on a function.",
+    "tfops.custom_gradient": "Use jax.custom_vjp.",
+    "tfops.function": "Use jax.jit.",
+    "tfops.Session": "Call the function, under jax.jit for speed.",
+    "tfops.placeholder": "Make it an argument of a function under jax.jit.",
+    "tfops.compat": "TensorFlow 1's names are absent; use TensorFlow 2's, under jax.jit.",
+    "tfops.Tensor": "Results are jax.Array.",
+    "tfops.TensorArray": "Use jax.lax.scan, which stacks each step's output.",
+    "tfops.cond": _CONTROL.format("cond"),
+    "tfops.scan": _CONTROL.format("scan"),
+    "tfops.while_loop": _CONTROL.format("while_loop"),
+    "tfops.map_fn": "Use jax.vmap or jax.lax.map.",
+    "tfops.vectorized_map": "Use jax.vmap.",
+    "tfops.print": "Use jax.debug.print.",
+    "tfops.boolean_mask": "Its shape depends on the data. Under jax.jit, use tfops.where.",
+    "tfops.nn.dropout": "Use tfops.nn.experimental.stateless_dropout, or jax.random.",
+    "tfops.random.set_seed": "There is no global seed. Pass one to each op, as in jax.random.",
+    "tfops.random.Generator": "Use tfops.random.split on a seed, or the keys of jax.random.",
+    "tfops.random.shuffle": "Use jax.random.permutation with a key.",
+    **{
+        f"tfops.random.{name}": f"Pass a seed to tfops.random.stateless_{name}, or use jax.random."
+        for name in ("uniform", "normal", "truncated_normal", "categorical", "gamma", "poisson")
+    },
+}
+
+
+def explain_absence(module: str) -> Callable[[str], NoReturn]:
+    """A `__getattr__` for a public module."""
+
+    def refuse(name: str) -> NoReturn:
+        advice = _INSTEAD.get(f"{module}.{name}")
+        why = f": its ops are pure functions of JAX arrays. {advice}" if advice else ""
+        raise AttributeError(f"module {module!r} has no attribute {name!r}{why}")
+
+    return refuse

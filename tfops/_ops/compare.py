@@ -1,0 +1,62 @@
+"""Comparisons and logic."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from tfops._core.convert import Tensor
+from tfops._core.dtypes import BOOL, NUMBER, REAL, string
+from tfops._ops.binary import binary
+
+
+@binary((*BOOL, *NUMBER, string), differentiable=False)
+def equal(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x == y`, for strings too."""
+    return x == y if x.dtype is string else jnp.equal(x, y)
+
+
+@binary((*BOOL, *NUMBER, string), differentiable=False)
+def not_equal(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x != y`, for strings too."""
+    return x != y if x.dtype is string else jnp.not_equal(x, y)
+
+
+@binary(REAL, differentiable=False)
+def less(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x < y`."""
+    return jnp.less(x, y)
+
+
+@binary(REAL, differentiable=False)
+def less_equal(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x <= y`."""
+    return jnp.less_equal(x, y)
+
+
+@binary(REAL, differentiable=False)
+def greater(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x > y`."""
+    return jnp.greater(x, y)
+
+
+@binary(REAL, differentiable=False)
+def greater_equal(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x >= y`."""
+    return jnp.greater_equal(x, y)
+
+
+@binary(BOOL, differentiable=False)
+def logical_and(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x and y`."""
+    return jnp.logical_and(x, y)
+
+
+@binary(BOOL, differentiable=False)
+def logical_or(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """`x or y`."""
+    return jnp.logical_or(x, y)
+
+
+@binary(BOOL, namespace="math", differentiable=False)
+def logical_xor(x: Tensor, y: Tensor, name: str | None = None) -> Array:
+    """Whether exactly one of `x` and `y` is true."""
+    return jnp.logical_xor(x, y)

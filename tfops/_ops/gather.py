@@ -1,0 +1,227 @@
+"""Reading and writing by index.
+
+Concrete indices are checked, and a negative one is out of range. Traced indices cannot be checked.
+As in TensorFlow under XLA, reads then clamp, and writes out of range are dropped.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from tfops._core import dtypes
+from tfops._core.convert import Tensor, convert, convert_indices, convert_together, known
+from tfops._core.dtypes import ALL
+from tfops._core.op import op
+from tfops._core.shape_values import as_dims
+from tfops._core.static import (
+    IntLike,
+    IntsLike,
+    Shape,
+    check_size,
+    require_concrete,
+    static_axis,
+    static_choice,
+    static_int,
+    static_shape,
+)
+from tfops._core.strings import move
+from tfops._core.unstable import untraced
+
+_POINTS = np.array([[1, 0], [0, 2]], np.int32)
+
+
+def _indices(value: Tensor) -> Tensor:
+    indices = convert_indices(value, "indices")
+    return indices.astype(np.int32) if indices.dtype.itemsize < 4 else indices
+
+
+def _check_range(indices: Tensor, lengths: Shape) -> None:
+    """`lengths` bound the last axis of `indices`, or if there is one of them, all of it."""
+    if 0 in lengths and 0 not in indices.shape:
+        raise ValueError("indices point into an empty axis.")
+    if (values := known(indices)) is None:
+        return
+    limits = np.array([n if type(n) is int else np.inf for n in lengths])
+    outside = (values < 0) | (values >= (limits[0] if len(limits) == 1 else limits))
+    if outside.any():
+        place = np.argwhere(outside)[0].tolist()
+        length = lengths[place[-1] if len(lengths) > 1 else 0]
+        raise ValueError(f"indices{place or ''} = {values[*place]} is not in [0, {length}).")
+
+
+def _check_batch(params: Tensor, indices: Tensor, batch_dims: int, most: int) -> None:
+    if not 0 <= batch_dims <= most or params.shape[:batch_dims] != indices.shape[:batch_dims]:
+        raise ValueError(
+            f"batch_dims={batch_dims} must count leading axes that params of shape {params.shape} "
+            f"and indices of shape {indices.shape} share, before those that are indexed."
+        )
+
+
+def _over_batch(read: Callable[..., Array], params: Tensor, indices: Tensor, count: int) -> Tensor:
+    for _ in range(count):
+        read = jax.vmap(read)
+    return move(lambda x: read(jnp.asarray(x), indices), params)
+
+
+def _ignores_bad_indices(policy: str) -> bool:
+    return (
+        static_choice(policy, ("", "DEFAULT", "ERROR", "IGNORE"), "bad_indices_policy") == "IGNORE"
+    )
+
+
+def _gather_dims(params: Any, indices: Any, _: Any, axis: Any, batch_dims: Any, __: Any) -> Any:
+    if batch_dims:
+        raise ValueError("a batched gather is left to run time.")
+    return np.take(as_dims(params), indices, axis or 0)
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(array(3, 2), _POINTS), (array(2, 3), _POINTS, None, 1, 1)],
+    on_dims=_gather_dims,
+)
+def gather(
+    params: Tensor,
+    indices: Tensor,
+    validate_indices: bool | None = None,
+    axis: IntLike | None = None,
+    batch_dims: IntLike = 0,
+    name: str | None = None,
+) -> Tensor:
+    """Takes slices along one axis. A traced index that is out of range clamps.
+
+    Args:
+        params: An array of any dtype.
+        indices: Integers, in any shape, which replaces the axis in the result.
+        validate_indices: Has no effect, as in TensorFlow. Concrete indices are always checked.
+        axis: By default the first after the batch, where `jnp.take` would flatten.
+        batch_dims: How many leading axes `params` and `indices` share.
+        name: Opens a `jax.named_scope`.
+    """
+    indices, batch = _indices(indices), static_int(batch_dims, "batch_dims")
+    batch += indices.ndim if batch < 0 else 0
+    axis = static_axis(batch if axis is None else axis, params.ndim)
+    _check_batch(params, indices, batch, min(axis, indices.ndim))
+    _check_range(indices, (params.shape[axis],))
+    return _over_batch(
+        lambda x, i: jnp.take(x, i, axis - batch, mode="clip"), params, indices, batch
+    )
+
+
+def _index_depth(indices: Tensor, shape: Shape) -> int:
+    if indices.ndim == 0 or indices.shape[-1] > len(shape):
+        raise ValueError(
+            f"indices has shape {indices.shape}, but its last axis must hold the coordinates of a "
+            f"place in shape {shape}."
+        )
+    return indices.shape[-1]
+
+
+def _at(x: Array, indices: Tensor) -> Any:
+    """`x.at`, for the places that the last axis of `indices` spells out."""
+    # A leading axis to index keeps the shape of `indices` when there are no coordinates.
+    return x[None].at[jnp.zeros(indices.shape[:-1], indices.dtype), *jnp.unstack(indices, axis=-1)]
+
+
+@op("array", ALL, lambda array: [(array(2, 3, 2), _POINTS), (array(2, 2, 3), _POINTS, 1)])
+def gather_nd(
+    params: Tensor,
+    indices: Tensor,
+    batch_dims: IntLike = 0,
+    name: str | None = None,
+    bad_indices_policy: str = "",
+) -> Tensor:
+    """Takes the slices whose coordinates are along the last axis of `indices`.
+
+    A traced index that is out of range clamps. With `bad_indices_policy="IGNORE"`, any such index
+    reads zeros.
+    """
+    indices, batch = _indices(indices), static_int(batch_dims, "batch_dims")
+    _check_batch(params, indices, batch, jax.core.max_dim(min(params.ndim, indices.ndim) - 1, 0))
+    depth = _index_depth(indices, params.shape[batch:])
+    options: dict[str, Any] = {"mode": "fill", "fill_value": 0}
+    if not _ignores_bad_indices(bad_indices_policy):
+        _check_range(indices, params.shape[batch : batch + depth])
+        options = {"mode": "clip"}
+    return _over_batch(
+        lambda x, i: _at(x, i).get(wrap_negative_indices=False, **options), params, indices, batch
+    )
+
+
+def _scatter_indices(value: Tensor, updates: Tensor, shape: Shape, check: bool = True) -> Tensor:
+    indices = _indices(value)
+    depth = _index_depth(indices, shape)
+    if indices.ndim < 2 or updates.shape != indices.shape[:-1] + shape[depth:]:
+        raise ValueError(
+            f"indices of shape {indices.shape} must be a list of coordinates in shape {shape}, and "
+            f"updates of shape {updates.shape} needs a slice of shape {shape[depth:]} for each."
+        )
+    if check:
+        _check_range(indices, shape[:depth])
+    return indices
+
+
+@op(
+    "array",
+    dtypes.BOOL + dtypes.NUMBER,
+    lambda array: [(_POINTS, array(2, 2), [2, 3, 2])],
+    operands="updates",
+)
+def scatter_nd(
+    indices: Tensor,
+    updates: Tensor,
+    shape: IntsLike,
+    bad_indices_policy: str = "",
+    name: str | None = None,
+) -> Array:
+    """Adds `updates` into zeros of the given shape. A traced index out of range is dropped."""
+    shape = static_shape(shape, "shape")
+    check_size(shape, updates.dtype)
+    indices = _scatter_indices(
+        indices, updates, shape, not _ignores_bad_indices(bad_indices_policy)
+    )
+    wide = dtypes.widen(updates)
+    places = _at(jnp.zeros(shape, wide.dtype), indices)
+    add = places.max if wide.dtype == np.bool_ else places.add
+    return add(wide, mode="drop", wrap_negative_indices=False)[0].astype(updates.dtype)
+
+
+@op("array", ALL, lambda array: [(array(2, 3), _POINTS, array(2))], operands="tensor updates")
+def tensor_scatter_nd_update(
+    tensor: Tensor, indices: Tensor, updates: Tensor, name: str | None = None
+) -> Tensor:
+    """A copy of `tensor` with slices replaced. A traced index out of range is dropped.
+
+    Where an index repeats, the last update wins on CPU; elsewhere the order is not defined.
+    """
+    indices = _scatter_indices(indices, updates, tensor.shape)
+
+    def update(x: Array, new: Array) -> Array:
+        return _at(jnp.asarray(x), indices).set(new, mode="drop", wrap_negative_indices=False)[0]
+
+    return move(update, tensor, updates)
+
+
+@op("array", ALL, lambda array: [(np.array([[True], [False]]), array(3), array(2, 3))], operands="")
+def where(condition: Tensor, x: Tensor = None, y: Tensor = None, name: str | None = None) -> Tensor:
+    """Takes `x` where `condition` holds and `y` elsewhere, broadcasting all three.
+
+    Given only `condition`, it lists the coordinates of the nonzero elements, one to a row. Their
+    number depends on the data, so then `condition` must not be traced.
+    """
+    if x is None and y is None:
+        condition = convert(condition, "condition")
+        dtypes.require(condition.dtype, dtypes.NUMERIC, "condition")
+        way_out = "Select with where(condition, x, y), or fix the size with jnp.argwhere(size=...)."
+        require_concrete(condition, "condition", way_out)
+        with untraced():
+            return jnp.argwhere(condition)
+    if x is None or y is None:
+        raise ValueError("give both x and y, or neither.")
+    condition = convert(condition, "condition", np.dtype(bool))
+    return move(lambda x, y: jnp.where(condition, x, y), *convert_together({"x": x, "y": y}))

@@ -1,0 +1,90 @@
+"""Ops that copy elements. Where the copies are a tile, they get tile's gradient."""
+
+import math
+
+import jax.numpy as jnp
+import numpy as np
+
+from tfops._core.convert import Tensor, convert_each, convert_indices
+from tfops._core.dtypes import ALL
+from tfops._core.op import op
+from tfops._core.shape_values import as_dims
+from tfops._core.static import (
+    Dim,
+    IntLike,
+    IntsLike,
+    Shape,
+    check_size,
+    static_axis,
+    static_choice,
+    static_shape,
+)
+from tfops._core.strings import move, storage, stored_like
+from tfops._kernels import tile as kernels
+from tfops._ops.shape import reshaped
+
+
+def _stretched(x: Tensor, aligned: Shape, multiples: Shape) -> Tensor:
+    x = reshaped(x, aligned)
+    return stored_like(x, kernels.tile(storage(x), multiples))
+
+
+def broadcast(x: Tensor, shape: Shape, argument: str = "input") -> Tensor:
+    aligned = (1,) * (len(shape) - x.ndim) + x.shape
+    if x.ndim > len(shape) or any(n not in (1, m) for n, m in zip(aligned, shape, strict=True)):
+        raise ValueError(f"{argument} of shape {x.shape} does not broadcast to {list(shape)}.")
+    multiples = tuple(1 if n == m else m for n, m in zip(aligned, shape, strict=True))
+    return _stretched(x, aligned, multiples)
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(array(3, 1), [2, 3, 2])],
+    on_dims=lambda input, shape, _: np.broadcast_to(as_dims(input), shape),
+)
+def broadcast_to(input: Tensor, shape: IntsLike, name: str | None = None) -> Tensor:
+    """Copies `input` along new leading axes, and along those of length 1."""
+    return broadcast(input, static_shape(shape, "shape"))
+
+
+@op("array", ALL, lambda array: [(array(2, 3), 2), (array(2, 3), [1, 0, 2], 1)])
+def repeat(
+    input: Tensor, repeats: IntsLike, axis: IntLike | None = None, name: str | None = None
+) -> Tensor:
+    """Repeats each slice along `axis`, or each element of the flattened array.
+
+    `repeats` is one count for all, or a list with one for each. It is static under `jax.jit`.
+    """
+    counts = static_shape(repeats, "repeats")
+    if axis is None or input.ndim == 0:
+        input = reshaped(input, (math.prod(input.shape),))
+    axis = static_axis(0 if axis is None else axis, input.ndim)
+    before, length, after = input.shape[:axis], input.shape[axis], input.shape[axis + 1 :]
+    if len(counts) not in (1, length):
+        raise ValueError(
+            f"repeats has {len(counts)} counts, but axis {axis} of shape {input.shape} has length "
+            f"{length}. Give one count, or one for each."
+        )
+    if len(set(counts)) == 1:
+        multiples = (1,) * (axis + 1) + counts[:1]
+        copies = _stretched(input, (*before, length, 1, math.prod(after)), (*multiples, 1))
+        return reshaped(copies, (*before, length * counts[0], *after))
+    total: Dim = sum(counts)
+    check_size((*before, total, *after), input.dtype)
+    sizes = convert_indices(counts, "repeats")
+    return move(lambda x: jnp.repeat(x, sizes, axis, total_repeat_length=total), input)
+
+
+@op("array", ALL, lambda array: [(array(2), array(3), array(1, 2))], operands="")
+def meshgrid(*args: Tensor, indexing: str = "xy", name: str | None = None) -> list[Tensor]:
+    """One grid for each array. With "xy" `indexing` the first two axes swap; not so with "ij"."""
+    axes = list(range(len(args)))
+    if static_choice(indexing, ("xy", "ij"), "indexing") == "xy":
+        axes[:2] = axes[:2][::-1]
+    lines = convert_each(args, "args") if args else []
+    shape = tuple(math.prod(lines[axis].shape) for axis in axes)
+    return [
+        broadcast(reshaped(line, shape[axis : axis + 1] + (1,) * (len(shape) - axis - 1)), shape)
+        for line, axis in zip(lines, axes, strict=True)
+    ]

@@ -1,0 +1,252 @@
+"""Ranges, and the masks and matrices made by comparing them."""
+
+import math
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.export import is_symbolic_dim
+
+from tfops._core import dtypes, layout
+from tfops._core.convert import Tensor, convert, convert_indices, convert_together
+from tfops._core.devices import DeviceLike, placement
+from tfops._core.dtypes import ALL, FLOAT, INDEX, NUMBER, DTypeLike, as_dtype, is_kind, result_dtype
+from tfops._core.op import op
+from tfops._core.static import (
+    Dim,
+    IntLike,
+    IntsLike,
+    Shape,
+    check_size,
+    require_concrete,
+    static_axis,
+    static_int,
+    static_shape,
+    static_size,
+)
+from tfops._core.strings import move
+from tfops._ops.binary import as_quotient_dtype
+
+_BOOL, _FLOAT32 = np.dtype(bool), np.dtype(np.float32)
+# Of the dtypes of its arguments, `range` takes the last in this order.
+_RANGE_DTYPES = INDEX + FLOAT
+
+
+def _create(make: Any, shape: Shape, device: DeviceLike, *operands: Tensor) -> Array:
+    """Runs `make(shape, *operands)` in the place where its result is wanted."""
+    check_size(shape, operands[0].dtype)
+    if (target := placement(device)) is not None:
+        layout.check_divides(target, shape)
+        operands = jax.device_put(operands, layout.replicated(target))
+    return _placed(make, shape, target, *operands)
+
+
+@jax.jit(static_argnums=(0, 1, 2), inline=True)
+def _placed(make: Any, shape: Shape, target: Any, *operands: Array) -> Array:
+    return layout.constrain(make(shape, *operands), layout.layout_of(operands[0], target))
+
+
+def _bound(value: Tensor, argument: str, dtype: Any = None) -> Any:
+    """One of the arguments of `range`, as a NumPy scalar or a symbolic dimension."""
+    if is_symbolic_dim(value):
+        return value
+    way_out = "For a fixed length n, use start + delta * tfops.range(n)."
+    require_concrete(array := convert(value, argument), argument, way_out)
+    number = np.asarray(array)
+    if number.ndim or number.dtype not in dtypes.REAL:
+        raise TypeError(f"{argument}={value!r} must be one real number.")
+    if dtype is None:
+        return number[()]
+    # Python data converts afresh, so that 0.1 is not rounded to float32 on its way to float64.
+    return convert(number if hasattr(value, "dtype") else value, argument, dtype)[()]
+
+
+def _range_length(start: Any, limit: Any, delta: Any) -> Dim:
+    steps: Dim
+    if is_symbolic_dim(start) or is_symbolic_dim(limit) or isinstance(start, np.integer):
+        start, limit, delta = (
+            x if is_symbolic_dim(x) else _whole(x) for x in (start, limit, delta)
+        )
+        steps = None if delta == 0 else -((start - limit) // delta)
+    else:
+        with np.errstate(all="ignore"):
+            ratio = float((limit - start) / delta)  # Rounded as TensorFlow rounds it.
+        steps = math.ceil(ratio) if math.isfinite(ratio) else None
+    if is_symbolic_dim(steps):
+        return jax.core.max_dim(steps, 0)
+    if steps is None or (start != limit and (limit > start) != (delta > 0)):
+        raise ValueError(f"steps of delta={delta} never lead from start={start} to limit={limit}.")
+    return steps
+
+
+def _whole(number: Any) -> int:
+    if number != int(number):
+        raise ValueError(f"beside a symbolic dimension, {number} must be a whole number.")
+    return int(number)
+
+
+def _steps(shape: Shape, start: Array, delta: Array) -> Array:
+    wide = dtypes.widen(start)
+    return (wide + lax.iota(wide.dtype, shape[0]) * dtypes.widen(delta)).astype(start.dtype)
+
+
+@op(
+    "array",
+    _RANGE_DTYPES,
+    lambda array: [(5, None, 1, array.dtype), (7, 1, -2, array.dtype)],
+    operands="",
+    differentiable=False,
+)
+def range(
+    start: Tensor,
+    limit: Tensor = None,
+    delta: Tensor = 1,
+    dtype: DTypeLike = None,
+    name: str | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """The numbers from `start` up to but not including `limit`, or from 0 up to `start`.
+
+    All three fix the length, so they are static under `jax.jit`. Steps that lead away from `limit`
+    are refused, where `jnp.arange` gives an empty array.
+    """
+    given = {"start": 0, "limit": start} if limit is None else {"start": start, "limit": limit}
+    given["delta"] = delta
+    if dtype is None:
+        found = {getattr(_bound(value, key), "dtype", None) for key, value in given.items()}
+        dtype = next((each for each in _RANGE_DTYPES[::-1] if each in found), INDEX[0])
+    dtype = result_dtype(dtype, _RANGE_DTYPES)
+    start, limit, delta = (_bound(value, key, dtype) for key, value in given.items())
+    shape = (_range_length(start, limit, delta),)
+    return _create(
+        _steps, shape, device, convert(start, "start", dtype), convert(delta, "delta", dtype)
+    )
+
+
+class _Between(NamedTuple):
+    """Makes evenly spaced values along `axis`, which has length 1 in `start` and `stop`."""
+
+    axis: int
+
+    def __call__(self, shape: Shape, start: Array, stop: Array) -> Array:
+        steps, last = lax.broadcasted_iota(np.int32, shape, self.axis), shape[self.axis] - 1
+        low, high = dtypes.widen(start), dtypes.widen(stop)
+        values = low + (high - low) / jax.core.max_dim(last, 1) * steps.astype(low.dtype)
+        # The ends are exact, whatever the rounding between them.
+        return jnp.where(
+            steps == 0, start, jnp.where(steps == last, stop, values.astype(stop.dtype))
+        )
+
+
+@op(
+    "random",
+    NUMBER,
+    lambda array: [(array(), array(), 4), (array(2), array(), 3, None, -1)],
+    operands="start stop",
+)
+def linspace(
+    start: Tensor,
+    stop: Tensor,
+    num: IntLike,
+    name: str | None = None,
+    axis: IntLike = 0,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """`num` evenly spaced values from `start` to `stop`, both included, along a new axis."""
+    ends = jnp.broadcast_arrays(as_quotient_dtype(start), as_quotient_dtype(stop))
+    num, axis = static_size(num, "num"), static_axis(axis, ends[0].ndim + 1)
+    shape = (*ends[0].shape[:axis], num, *ends[0].shape[axis:])
+    return _create(_Between(axis), shape, device, *(jnp.expand_dims(end, axis) for end in ends))
+
+
+def _diagonal(shape: Shape, one: Array) -> Array:
+    rows, columns = (lax.broadcasted_iota(np.int32, shape, len(shape) - back) for back in (2, 1))
+    return jnp.where(rows == columns, one, jnp.zeros_like(one))
+
+
+@op(
+    "array",
+    dtypes.NUMERIC,
+    lambda array: [(2, 3, [2], array.dtype)],
+    operands="",
+    differentiable=False,
+)
+def eye(
+    num_rows: IntLike,
+    num_columns: IntLike | None = None,
+    batch_shape: IntsLike | None = None,
+    dtype: DTypeLike = _FLOAT32,
+    name: str | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """An identity matrix, or a batch of them."""
+    rows = static_size(num_rows, "num_rows")
+    columns = rows if num_columns is None else static_size(num_columns, "num_columns")
+    batch = () if batch_shape is None else static_shape(batch_shape, "batch_shape")
+    one = np.ones((), result_dtype(dtype, dtypes.NUMERIC))
+    return _create(_diagonal, (*batch, rows, columns), device, one)
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(np.array([0, 2, -1], np.int32), 3, array(), array(), 0)],
+    operands="",
+)
+def one_hot(
+    indices: Tensor,
+    depth: IntLike,
+    on_value: Tensor = None,
+    off_value: Tensor = None,
+    axis: IntLike | None = None,
+    dtype: DTypeLike = None,
+    name: str | None = None,
+) -> Tensor:
+    """Adds an axis of length `depth`, holding `on_value` at each index and `off_value` elsewhere.
+
+    The dtype is that of the values, or float32. An index out of range gives a row of `off_value`.
+    """
+    indices, depth = convert_indices(indices, "indices"), static_size(depth, "depth")
+    if axis is not None and static_int(axis, "axis") < -1:
+        raise ValueError(f"axis={axis} must be -1, or count from the front.")
+    axis = static_axis(-1 if axis is None else axis, indices.ndim + 1)
+    given = {"on_value": on_value, "off_value": off_value}
+    given = {key: value for key, value in given.items() if value is not None}
+    if dtype is None:
+        dtype = convert_together(given)[0].dtype if given else _FLOAT32
+    on, off = convert_together({"on_value": 1, "off_value": 0} | given, as_dtype(dtype))
+    if on.ndim or off.ndim:
+        raise ValueError(f"on_value and off_value must be scalars, not {on.shape} and {off.shape}.")
+    check_size((*indices.shape, depth), on.dtype)
+    hot = jax.nn.one_hot(_as_wide_index(indices), depth, dtype=bool, axis=axis)
+    return move(lambda on, off: jnp.where(hot, on, off), on, off)
+
+
+def _as_wide_index(x: Tensor) -> Tensor:
+    """Narrow integers as int32, so that the positions they are compared with cannot wrap."""
+    return x.astype(np.int32) if x.dtype.itemsize < 4 and not is_kind(x.dtype, np.floating) else x
+
+
+@op("array", dtypes.REAL, lambda array: [([1, 3],), (array(2, 2, low=0), 3)], differentiable=False)
+def sequence_mask(
+    lengths: Tensor,
+    maxlen: IntLike | None = None,
+    dtype: DTypeLike = _BOOL,
+    name: str | None = None,
+) -> Array:
+    """Adds a last axis that is true for the first `lengths` of its `maxlen` places.
+
+    By default `maxlen` is the greatest length, so with traced `lengths` it must be given.
+    """
+    if maxlen is None:
+        require_concrete(lengths, "lengths", "Pass maxlen, the length of the mask.")
+        maxlen = math.ceil(np.max(np.asarray(lengths), initial=0))
+    maxlen, dtype = static_size(maxlen, "maxlen"), result_dtype(dtype, dtypes.NUMERIC)
+    check_size((*lengths.shape, maxlen), dtype)
+    lengths = dtypes.widen(_as_wide_index(lengths))
+    return (lax.iota(lengths.dtype, maxlen) < jnp.trunc(lengths)[..., None]).astype(dtype)

@@ -1,0 +1,123 @@
+"""Reading an array's shape, and changing it."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from tfops._core import dtypes
+from tfops._core.convert import Tensor, convert
+from tfops._core.dtypes import ALL, INDEX, DTypeLike, as_dtype, require
+from tfops._core.op import op
+from tfops._core.shape_values import as_dims, same_order, shape_value
+from tfops._core.static import (
+    IntLike,
+    IntsLike,
+    Shape,
+    check_size,
+    is_static,
+    static_axes,
+    static_axis,
+    static_ints,
+)
+from tfops._core.strings import move
+
+
+def _on_host(dims: Any, out_type: DTypeLike) -> Any:
+    dtype = INDEX[0] if out_type is None else as_dtype(out_type, "out_type")
+    require(dtype, INDEX, "out_type")
+    values = as_dims(dims)
+    convert([size for size in values.flat if type(size) is int], "the result", dtype)  # Must fit.
+    return shape_value(values, dtypes.narrowed(dtype))
+
+
+@op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False)
+def shape(input: Tensor, out_type: DTypeLike = None, name: str | None = None) -> Any:
+    """The shape, as an int32 shape value: one that stays static under jit.
+
+    Examples:
+        >>> repeat_by_rows = jax.jit(lambda x: tfops.tile(x, [1, tfops.shape(x)[0]]))
+        >>> repeat_by_rows(jnp.ones((2, 3))).shape
+        (2, 6)
+    """
+    return _on_host(input.shape, out_type)
+
+
+@op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False)
+def size(input: Tensor, out_type: DTypeLike = None, name: str | None = None) -> Any:
+    """The number of elements, as a shape value."""
+    return _on_host(math.prod(input.shape), out_type)
+
+
+@op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False)
+def rank(input: Tensor, name: str | None = None) -> Any:
+    """The number of axes, as a shape value."""
+    return _on_host(input.ndim, None)
+
+
+def _resolve(sizes: Shape, source: Shape) -> Shape:
+    """Replaces a -1 by the length that makes `sizes` hold the elements of `source`."""
+    given = [size for size in sizes if size != -1]
+    if len(sizes) - len(given) > 1 or (is_static(given) and min(given, default=0) < 0):
+        raise ValueError(f"shape={list(sizes)} must be 0 or more, but for at most one -1.")
+    # Beside an empty axis, TensorFlow infers the -1 from the axes that are not empty.
+    have, want = (
+        math.prod(n for n in dims if n != 0 or 0 not in given) for dims in (source, given)
+    )
+    resolved = tuple(have // want if size == -1 else size for size in sizes)
+    if math.prod(resolved) != math.prod(source) or (-1 in sizes and have % want != 0):
+        raise ValueError(
+            f"the {math.prod(source)} elements of shape {source} do not make shape={list(sizes)}."
+        )
+    return resolved
+
+
+def reshaped(x: Tensor, sizes: Shape) -> Tensor:
+    check_size(sizes, x.dtype)
+    return move(lambda x: jnp.reshape(jnp.asarray(x), sizes), x)
+
+
+@op("array", ALL, lambda array: [(array(2, 3), [3, -1]), (array(1, 1), [])], on_dims=same_order)
+def reshape(tensor: Tensor, shape: IntsLike, name: str | None = None) -> Tensor:
+    """The same elements in another shape. One length may be -1, to be inferred."""
+    return reshaped(tensor, _resolve(static_ints(shape, "shape"), tensor.shape))
+
+
+@op("array", ALL, lambda array: [(array(2, 3), 1), (array(2), -1)], on_dims=same_order)
+def expand_dims(input: Tensor, axis: IntLike, name: str | None = None) -> Tensor:
+    """Inserts one axis of length 1."""
+    axes = static_axes(static_ints(axis, "axis"), input.ndim + 1)
+    if len(axes) != 1:
+        raise ValueError(f"axis={axis} must be one axis.")
+    return move(lambda x: lax.expand_dims(x, axes), input)
+
+
+@op("array", ALL, lambda array: [(array(1, 3, 1),), (array(1, 3, 1), [-1])], on_dims=same_order)
+def squeeze(input: Tensor, axis: IntsLike | None = None, name: str | None = None) -> Tensor:
+    """Removes the given axes of length 1, or if none are given, all such axes."""
+    given = () if axis is None else static_ints(axis, "axis")
+    axes = {static_axis(each, input.ndim) for each in given}
+    if any(input.shape[each] != 1 for each in axes):
+        raise ValueError(f"axis={axis} names an axis of shape {input.shape} whose length is not 1.")
+    axes = axes or {each for each, length in enumerate(input.shape) if length == 1}
+    return reshaped(input, tuple(n for each, n in enumerate(input.shape) if each not in axes))
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(array(2, 3),), (array(2, 3, 1), [1, 2, 0], True)],
+    on_dims=lambda a, perm, *_: as_dims(a).transpose(perm),
+)
+def transpose(
+    a: Tensor, perm: IntsLike | None = None, conjugate: bool = False, name: str | None = None
+) -> Tensor:
+    """Reorders the axes, by default into reverse."""
+    order = tuple(reversed(range(a.ndim))) if perm is None else static_axes(perm, a.ndim, "perm")
+    if len(order) != a.ndim:
+        raise ValueError(f"perm={perm} must name each axis of shape {a.shape} once.")
+    if conjugate and dtypes.is_kind(a.dtype, np.complexfloating):
+        a = jnp.conj(a)
+    return move(lambda x: jnp.transpose(jnp.asarray(x), order), a)

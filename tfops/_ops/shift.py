@@ -1,0 +1,125 @@
+"""Padding, reversing and rolling."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.core import Tracer
+
+from tfops._core.convert import Tensor, convert, convert_indices, known
+from tfops._core.dtypes import ALL, string
+from tfops._core.op import op
+from tfops._core.shape_values import as_dims
+from tfops._core.static import (
+    IntsLike,
+    Shape,
+    brief,
+    check_size,
+    is_scalar,
+    require_concrete,
+    static_axes,
+    static_axis,
+    static_choice,
+    static_ints,
+    static_shape,
+)
+from tfops._core.strings import move, storage
+
+
+def _pad_with(x: Array, value: Array, pairs: list[Shape]) -> Array:
+    widths = [(before, after, 0) for before, after in pairs]
+    if not isinstance(value, Tracer):
+        return lax.pad(x, value, widths)
+    # JAX 0.10 cannot differentiate `lax.pad` with respect to its value alone.
+    inside = lax.pad(jnp.ones(x.shape, bool), False, widths)
+    return jnp.where(inside, lax.pad(x, np.zeros((), x.dtype), widths), value)
+
+
+def _pad_dims(
+    tensor: Tensor, paddings: IntsLike, mode: Any, value: Tensor, _: object
+) -> np.ndarray:
+    dims = as_dims(tensor)
+    options: dict[str, Any] = {"constant_values": -1} if mode.lower() == "constant" else {}
+    places = np.pad(np.arange(dims.size).reshape(dims.shape), paddings, mode.lower(), **options)
+    return np.append(dims, as_dims(value))[places]
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(array(2, 3), [[1, 0], [2, 1]]), (array(3), [[2, 1]], "REFLECT")],
+    on_dims=_pad_dims,
+)
+def pad(
+    tensor: Tensor,
+    paddings: IntsLike,
+    mode: str = "CONSTANT",
+    constant_values: Tensor = 0,
+    name: str | None = None,
+) -> Tensor:
+    """Adds elements before and after each axis.
+
+    Args:
+        tensor: An array of any dtype.
+        paddings: A pair of counts for each axis, where `jnp.pad` would reuse one. Static.
+        mode: "CONSTANT", "REFLECT" (a mirror without the edge) or "SYMMETRIC" (one with it).
+        constant_values: A scalar for "CONSTANT" to pad with. For strings, 0 is the empty string.
+        name: Opens a `jax.named_scope`.
+    """
+    mode = static_choice(mode, ("CONSTANT", "REFLECT", "SYMMETRIC"), "mode")
+    require_concrete(paddings, "paddings")
+    rows = np.asarray(paddings) if isinstance(paddings, jnp.ndarray) else paddings
+    pairs = [] if is_scalar(rows) else [static_shape(row, "paddings") for row in rows]
+    if is_scalar(rows) or [len(pair) for pair in pairs] != [2] * tensor.ndim:
+        raise ValueError(
+            f"paddings={brief(paddings)} must have a pair of counts for each axis of shape "
+            f"{tensor.shape}, such as {[[1, 1]] * tensor.ndim}."
+        )
+    check_size([n + sum(pair) for n, pair in zip(tensor.shape, pairs, strict=True)], tensor.dtype)
+    if tensor.dtype is string and type(constant_values) is int and constant_values == 0:
+        constant_values = b""
+    value = convert(constant_values, "constant_values", tensor.dtype)
+    if value.ndim:
+        raise ValueError(f"constant_values must be a scalar, but has shape {value.shape}.")
+    if mode == "CONSTANT":
+        return move(lambda x, value: _pad_with(x, value, pairs), tensor, value)
+    if (bits := known(storage(value))) is not None and bits.any():
+        raise ValueError(f"constant_values has no use with mode={mode!r}.")
+    for axis, (length, pair) in enumerate(zip(tensor.shape, pairs, strict=True)):
+        if any(count > 0 and count > length - (mode == "REFLECT") for count in pair):
+            raise ValueError(
+                f"paddings[{axis}]={list(pair)} is more than mode={mode!r} can mirror from an axis "
+                f"of length {length}."
+            )
+    return move(lambda x: jnp.pad(x, pairs, mode.lower()) if pairs else jnp.asarray(x), tensor)
+
+
+@op(
+    ["array", "transform_same"],
+    ALL,
+    lambda array: [(array(2, 3), [0, -1])],
+    on_dims=lambda tensor, axis, _: np.flip(as_dims(tensor), static_ints(axis, "axis")),
+)
+def reverse(tensor: Tensor, axis: IntsLike, name: str | None = None) -> Tensor:
+    """Reverses the order of the elements along a list of axes."""
+    if is_scalar(axis):
+        raise ValueError(f"axis={axis} must be a list of axes, such as [0].")
+    axes = static_axes(axis, tensor.ndim)
+    return move(lambda x: lax.rev(jnp.asarray(x), axes), tensor)
+
+
+@op(
+    "array",
+    ALL,
+    lambda array: [(array(2, 3), 1, -1), (array(2, 3), np.array([1, -4], np.int32), [0, 1])],
+)
+def roll(input: Tensor, shift: Tensor, axis: IntsLike, name: str | None = None) -> Tensor:
+    """Moves elements along each axis by its shift, wrapping round. `shift` may be traced."""
+    axes = [static_axis(each, input.ndim) for each in static_ints(axis, "axis")]
+    shifts = convert_indices(shift, "shift")
+    if shifts.shape != (() if is_scalar(axis) else (len(axes),)):
+        raise ValueError(
+            f"shift has shape {shifts.shape}, but needs one entry for each of axis={axis}."
+        )
+    return move(lambda x: jnp.roll(jnp.asarray(x), shifts.reshape(-1), axes), input)

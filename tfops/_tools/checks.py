@@ -1,0 +1,143 @@
+"""The checks behind `tfops.testing`."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from tfops._core.dtypes import DType, named, needs_x64
+from tfops._core.registry import Op, find
+from tfops._tools.trials import Trial, is_inexact, lower_for, run_on, trials, workout
+
+# Two ways to compute one result may differ by this many of its dtype's epsilons.
+_EPSILONS = 64
+
+
+def _as_op(op: Op | str) -> Op:
+    return find(op) if isinstance(op, str) else op
+
+
+def _first_of(op: Op, names: str) -> DType:
+    return next((dtype for dtype in named(names) if dtype in op.dtypes), op.dtypes[0])
+
+
+@contextlib.contextmanager
+def _claim(op: Op, claim: str, dtype: DType | None = None) -> Iterator[None]:
+    """Turns any failure into an `AssertionError` that says which claim was false."""
+    try:
+        with jax.enable_x64(dtype is None or needs_x64(dtype)):
+            yield
+    except Exception as error:
+        where = "" if dtype is None else f" on {dtype}"
+        raise AssertionError(f"{op.name} fails the check that {claim}{where}: {error}") from error
+
+
+def _assert_same(actual: Any, expected: Any) -> None:
+    (xs, x_tree), (ys, y_tree) = jax.tree.flatten(actual), jax.tree.flatten(expected)
+    np.testing.assert_equal(x_tree, y_tree)
+    for x, y in zip(map(np.asarray, xs), map(np.asarray, ys), strict=True):
+        np.testing.assert_equal((x.shape, x.dtype), (y.shape, y.dtype))
+        if is_inexact(x):
+            bound = _EPSILONS * float(jnp.finfo(x.dtype).eps)
+            np.testing.assert_allclose(x.astype(complex), y.astype(complex), bound, bound)
+        else:
+            np.testing.assert_array_equal(x, y)
+
+
+def check_jit(op: Op | str) -> None:
+    """Checks that the op gives the same results eagerly and under `jax.jit`."""
+    op = _as_op(op)
+    with _claim(op, "eager equals jit", dtype := _first_of(op, "float32 int32")):
+        for function, arrays in trials(op, dtype):
+            _assert_same(jax.jit(function)(*arrays), function(*arrays))
+
+
+def check_vmap(op: Op | str) -> None:
+    """Checks that `jax.vmap` over the op's arrays gives what a loop gives."""
+
+    def stack(*trees: Any) -> Any:
+        return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+    op = _as_op(op)
+    with _claim(op, "vmap equals a loop", dtype := _first_of(op, "float32 int32")):
+        for first, second in zip(trials(op, dtype, 0), trials(op, dtype, 1), strict=True):
+            mapped = jax.jit(jax.vmap(first.function, axis_size=2))
+            looped = stack(first.function(*first.arrays), first.function(*second.arrays))
+            _assert_same(mapped(*stack(first.arrays, second.arrays)), looped)
+
+
+def _check_slopes(trial: Trial, dtype: DType) -> None:
+    """Compares the gradient with a central difference, along one random direction."""
+    function, inputs = trial.inexact_part()
+    rng = np.random.default_rng(0)
+
+    def random_like(arrays: Any) -> list[np.ndarray]:
+        return [rng.uniform(-1, 1, x.shape).astype(x.dtype) for x in arrays]
+
+    def dot(xs: Any, ys: Any) -> complex:
+        return sum(np.sum(np.asarray(x, complex) * y) for x, y in zip(xs, ys, strict=True)).real
+
+    step = float(jnp.finfo(dtype).eps) ** (1 / 3)
+    direction, weights = random_like(inputs), random_like(jax.eval_shape(function, *inputs))
+
+    @jax.jit
+    def measure(*xs: Any) -> tuple[Any, Any]:
+        results, pull_back = jax.vjp(function, *xs)
+        return results, pull_back(weights)
+
+    def value_at(offset: float) -> complex:
+        moved = (
+            np.asarray(x + offset * d, x.dtype) for x, d in zip(inputs, direction, strict=True)
+        )
+        return dot(measure(*moved)[0], weights)
+
+    difference = (value_at(step) - value_at(-step)) / (2 * step)
+    slope = dot(measure(*inputs)[1], direction)
+    np.testing.assert_allclose(slope, difference, rtol=step, atol=step, equal_nan=False)
+
+
+def check_gradient(op: Op | str) -> None:
+    """Checks the op's gradient against finite differences, if it is declared differentiable."""
+    op = _as_op(op)
+    if not op.differentiable:
+        return
+    dtype = _first_of(op, "float64 float32 complex128 complex64 float16 bfloat16")
+    with _claim(op, "its gradient agrees with finite differences", dtype):
+        chosen = [trial for trial in trials(op, dtype) if trial.inexact_part().arrays]
+        if not chosen:
+            raise ValueError("it is declared differentiable, but no sample has a float array.")
+        for trial in chosen:
+            _check_slopes(trial, dtype)
+
+
+def check_dtypes(op: Op | str) -> None:
+    """Checks that the op and its gradient run on every declared dtype, with x64 on."""
+    op, device = _as_op(op), jax.local_devices()[0]
+    try:  # One compilation is quickest. Only a failure needs the dtypes taken one by one.
+        with _claim(op, "its dtypes work"):
+            run_on(device, workout(op, op.dtypes))
+    except AssertionError:
+        for dtype in op.dtypes:
+            with _claim(op, "it works", dtype):
+                run_on(device, workout(op, [dtype]))
+        raise
+
+
+def check_export(op: Op | str) -> None:
+    """Checks that the op and its gradient lower through `jax.export` for its platforms."""
+    op = _as_op(op)
+    with _claim(op, "it exports", dtype := _first_of(op, "float32 int32")):
+        lower_for(op.platforms, workout(op, [dtype]))
+
+
+def check_op(op: Op | str) -> None:
+    """Runs all five checks.
+
+    Examples:
+        >>> tfops.testing.check_op("sqrt")
+    """
+    for check in (check_jit, check_vmap, check_gradient, check_dtypes, check_export):
+        check(op)

@@ -1,0 +1,90 @@
+"""The `tfops` command."""
+
+import argparse
+import importlib
+import itertools
+import json
+import signal
+import sys
+from collections.abc import Sequence
+
+import jax
+
+from tfops._core import registry
+from tfops._core.devices import PLATFORMS, device_names
+from tfops._core.dtypes import ALL, as_dtype
+from tfops._tools import availability, tables
+from tfops._version import __version__
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tfops", description="Which op works, on what, and where."
+    )
+    parser.add_argument("--version", action="version", version=f"tfops {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    ops = commands.add_parser("ops", help="list ops by dtype and platform")
+    ops.add_argument("names", nargs="*", metavar="NAME", help="only these ops")
+    ops.add_argument("--family", help=f"only ops of one of: {', '.join(registry.FAMILIES)}")
+    ops.add_argument("--dtype", help="only this dtype, such as bfloat16 or string")
+    ops.add_argument("--platform", help="only cpu, gpu or tpu")
+    ops.add_argument(
+        "--check",
+        action="store_true",
+        help="run each op and its gradient, or lower them for a platform that is absent",
+    )
+    ops.add_argument("--json", action="store_true", help="print a list of rows as JSON")
+    ops.add_argument(
+        "--import",
+        dest="modules",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import a module that registers ops of your own",
+    )
+    commands.add_parser("devices", help="list the devices, with the names that device= accepts")
+    return parser
+
+
+def _list_ops(args: argparse.Namespace) -> int:
+    try:
+        for module in args.modules:
+            importlib.import_module(module)
+        ops = registry.ops(*args.names, family=args.family)
+        dtypes = ALL if args.dtype is None else [as_dtype(args.dtype)]
+        platforms = PLATFORMS if args.platform is None else [registry.as_platform(args.platform)]
+    except (ImportError, TypeError, ValueError) as error:
+        print(f"tfops: {tables.printable(str(error))}", file=sys.stderr)
+        return 2
+
+    rows = []
+    for number, op in enumerate(ops, 1):
+        if args.check:
+            print(f"[{number}/{len(ops)}] {tables.printable(op.name)}", file=sys.stderr)
+        cases = itertools.product(dtypes, platforms)
+        rows += [availability.row(op, dtype, where, args.check) for dtype, where in cases]
+        if args.check:
+            jax.clear_caches()  # Thousands of programs, each run once, would only pile up.
+    print(json.dumps(rows, indent=1) if args.json else tables.ops_table(ops, rows))
+    return int(any(row["status"] == "failed" for row in rows))
+
+
+def _list_devices() -> int:
+    rows = [
+        [name, f"/device:{name.upper()}", device.device_kind, str(device)]
+        for name, device in device_names().items()
+    ]
+    print(tables.columns([["name", "or", "kind", "in JAX"], *rows]))
+    return 0
+
+
+def run(argv: Sequence[str]) -> int:
+    args = _parser().parse_args(argv)
+    return _list_ops(args) if args.command == "ops" else _list_devices()
+
+
+def main() -> None:
+    # End quietly, as other commands do, on Ctrl-C or when piped into `head`.
+    for name in {"SIGINT", "SIGPIPE"} & vars(signal).keys():
+        signal.signal(getattr(signal, name), signal.SIG_DFL)
+    sys.exit(run(sys.argv[1:]))

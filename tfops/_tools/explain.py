@@ -1,0 +1,192 @@
+"""`tfops.explain`: what a call would do, without doing it."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Sharding
+
+from tfops._core import layout, registry
+from tfops._core.convert import convert
+from tfops._core.devices import device_names, placement
+from tfops._core.dtypes import as_dtype, narrowed
+from tfops._core.shape_values import MAX_SIZE
+from tfops._core.static import Shape, brief, static_axis, static_ints
+from tfops._core.strings import StringArray, holds_strings, storage
+from tfops._kernels import cpu
+from tfops._kernels.tiling import Tiling
+from tfops._tools import pictures
+from tfops._tools.render import Explanation
+from tfops._tools.trials import is_array, is_inexact
+
+Fact = tuple[str, str]
+
+_MOST_LINES = 8
+_OPERANDS = {"tile": "input", "split": "value", "slice": "input_", "fill": "value"}
+
+
+def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Explanation:
+    """Describes the call `op(*args, **kwargs)` without computing its result.
+
+    `tile`, `split`, `slice` and `fill` are drawn as grids, with their gradient and placement. Any
+    other op gets its shapes, dtypes and sizes. A notebook shows the picture in colour.
+
+    Args:
+        op: A registered op, or its name.
+        *args: Its arguments. A `jax.ShapeDtypeStruct` can stand for an array.
+        **kwargs: Its keyword arguments.
+
+    Examples:
+        >>> print(tfops.explain(tfops.tile, [7, 8], [2]))  # doctest: +ELLIPSIS
+        tile(input=[7, 8], multiples=[2])
+          input     int32[2], 8 B
+          result    int32[4], 16 B
+        ...
+        result
+          7  8  | 7  8
+    """
+    found = _find(op)
+    result = _result_of(found.function, args, kwargs)
+    given = inspect.signature(found.function).bind(*args, **kwargs).arguments
+    outputs = jax.tree.leaves(result, is_leaf=is_array)
+    title = f"{found.name}({', '.join(f'{key}={_quote(x)}' for key, x in given.items())})"
+    results = _elided([("result", _describe(y)) for y in outputs[: _MOST_LINES + 1]], len(outputs))
+    if found.name not in _OPERANDS:
+        inputs = [(key, _describe(x)) for key, x in given.items() if _has_shape(x)]
+        return Explanation(title, inputs + results, [])
+
+    argument = _OPERANDS[found.name]
+    x = given[argument]
+    if not _has_shape(x) or (isinstance(x, np.ndarray) and holds_strings(x)):
+        x = convert(x, argument, outputs[0].dtype)
+    target = placement(given.get("device")) or _sharding(x)
+    grids, gradient = _draw(found.name, x, given, outputs, target)
+    facts = [(argument, _describe(x)), *results, *gradient, *_holders(target, outputs)]
+    return Explanation(title, facts, grids)
+
+
+def _find(op: Any) -> registry.Op:
+    if isinstance(op, str):
+        return registry.find(op)
+    for each in registry.ops():
+        if op is each.function or op is each:
+            return each
+    raise TypeError(f"explain: op must be an op such as tfops.tile, uncalled, but is {brief(op)}.")
+
+
+def _has_shape(x: Any) -> bool:
+    return is_array(x) or isinstance(x, jax.ShapeDtypeStruct)
+
+
+def _result_of(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    """The result's shapes. Large arrays take part by their shapes alone."""
+
+    def abstract(x: Any) -> Any:
+        if isinstance(x, np.ndarray | jax.Array) and x.size > MAX_SIZE and not holds_strings(x):
+            return jax.ShapeDtypeStruct(x.shape, narrowed(as_dtype(x.dtype)))
+        return x
+
+    leaves, tree = jax.tree.flatten(jax.tree.map(abstract, (args, kwargs)))
+    shapes = {i: x for i, x in enumerate(leaves) if isinstance(x, jax.ShapeDtypeStruct)}
+
+    def call(traced: dict[int, Any]) -> Any:
+        args, kwargs = jax.tree.unflatten(tree, [traced.get(i, x) for i, x in enumerate(leaves)])
+        return function(*args, **kwargs)
+
+    return jax.eval_shape(call, shapes)
+
+
+def _type(x: Any) -> str:
+    return f"{x.dtype}[{', '.join(map(str, x.shape))}]"
+
+
+def _quote(x: Any) -> str:
+    if _has_shape(x):
+        return _type(x)
+    return str(x.spec) if isinstance(x, jax.NamedSharding) else brief(x)
+
+
+def _describe(x: Any) -> str:
+    size = float(math.prod(storage(x).shape) * storage(x).dtype.itemsize)
+    power = min(int(math.log10(max(size, 1) * 1.0005)) // 3, 6)
+    width = f" of width {x.width}" if isinstance(x, StringArray) else ""
+    return f"{_type(x)}{width}, {size / 1000**power:.3g} {' kMGTPE'[power].strip()}B"
+
+
+def _elided(facts: list[Fact], count: int) -> list[Fact]:
+    """The first facts of `count` that share a heading, which is given once."""
+    facts = [(key if i == 0 else "", text) for i, (key, text) in enumerate(facts[:_MOST_LINES])]
+    return facts + [("", f"and {count - _MOST_LINES:,} more")] * (count > _MOST_LINES)
+
+
+def _sharding(x: Any) -> Sharding:
+    return getattr(x, "sharding", None) or jax.device_put(0).sharding
+
+
+def _devices(target: Any) -> list[Any]:
+    return sorted(target.device_set, key=lambda device: device.id)
+
+
+def _draw(
+    name: str, x: Any, given: dict[str, Any], outputs: list[Any], target: Sharding
+) -> tuple[list[pictures.Grid], list[Fact]]:
+    shape, differentiable = outputs[0].shape, is_inexact(outputs[0])
+    if name == "split":
+        axis = static_axis(given.get("axis", 0), len(shape))
+        grids = pictures.split(x, [y.shape for y in outputs], axis)
+        lines = [f"joins the pieces' gradients along axis {axis}; nothing is summed"]
+    elif name == "slice":
+        grids = pictures.window(x, static_ints(given["begin"], "begin"), shape)
+        lines = ["goes back to the coloured cells, and is zero elsewhere; nothing is summed"]
+    else:
+        tiling = Tiling((1,) * len(shape), shape)
+        if name == "tile":
+            tiling = Tiling(x.shape, static_ints(given["multiples"], "multiples"))
+        elif x.shape:
+            x = jax.ShapeDtypeStruct((), x.dtype) if isinstance(x, jax.ShapeDtypeStruct) else x[0]
+        grids = pictures.tile(x, tiling.multiples, differentiable, _OPERANDS[name])
+        lines = list(_plan(tiling, outputs[0].dtype, target)) if differentiable else []
+    if not differentiable:
+        lines = [f"none, since the dtype is {outputs[0].dtype}"]
+    return grids, [("" if i else "gradient", line) for i, line in enumerate(lines)]
+
+
+def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
+    rounding = ", in float32, rounded once" if dtype.itemsize < 4 else ""
+    yield f"sums {math.prod(tiling.multiples):,} copies of each element{rounding}"
+    on_one_cpu = [device.platform for device in _devices(target)] == ["cpu"]
+    if not on_one_cpu or (chosen := cpu.plan(tiling, dtype)) is None:
+        yield "plan: one reduction, which XLA divides among the devices"
+        return
+    for number, step in enumerate(chosen[1], 1):
+        if isinstance(step, cpu.Fold):
+            yield f"CPU pass {number}: adds {math.prod(step.slices)} slices pairwise"
+        else:
+            yield f"CPU pass {number}: sums rows of {chosen[0].multiples[-1]:,} adjacent copies"
+
+
+def _part(index: tuple[slice, ...], shape: Shape) -> str:
+    spans = (part.indices(n)[:2] for part, n in zip(index, shape, strict=True))
+    text = ", ".join(
+        ":" if b - a == n else f"{a}:{b}" for (a, b), n in zip(spans, shape, strict=True)
+    )
+    return f"[{text}]" if text.strip(":, ") else "all"
+
+
+def _holders(target: Sharding, outputs: list[Any]) -> list[Fact]:
+    names = {device: name for name, device in device_names().items()}
+    facts = []
+    for device in _devices(target)[:_MOST_LINES]:
+        parts = [
+            _part(layout.fitted(target, y.shape).devices_indices_map(y.shape)[device], y.shape)
+            for y in outputs[:3]
+        ]
+        held = f"{parts[0]} of the result"
+        if len(outputs) > 1:
+            held = "; ".join(f"{part} of piece {i}" for i, part in enumerate(parts))
+            held += "; …" * (len(outputs) > len(parts))
+        facts.append(("devices", f"{names.get(device, device)} holds {held}"))
+    return _elided(facts, target.num_devices)

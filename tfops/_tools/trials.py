@@ -1,0 +1,85 @@
+"""An op's samples as functions of arrays alone, ready for any JAX transformation."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from tfops._core.dtypes import DType, is_kind
+from tfops._core.registry import Op
+from tfops._core.sampler import Sampler
+from tfops._core.strings import StringArray
+
+_LOWERING_PLATFORMS = {"cpu": ["cpu"], "gpu": ["cuda", "rocm"], "tpu": ["tpu"]}
+
+
+def is_array(x: Any) -> bool:
+    return isinstance(x, np.ndarray | jax.Array | StringArray)
+
+
+def is_inexact(x: Any) -> bool:
+    return is_kind(x.dtype, np.inexact)
+
+
+class Trial(NamedTuple):
+    function: Callable[..., Any]
+    arrays: list[Any]
+
+    @staticmethod
+    def of(function: Callable[..., Any], args: Any, chosen: Callable[[Any], bool]) -> "Trial":
+        """`function(*args)` as a function of the chosen arrays in `args`; the rest is static."""
+        leaves, tree = jax.tree.flatten(args, is_leaf=is_array)
+        places = [i for i, leaf in enumerate(leaves) if is_array(leaf) and chosen(leaf)]
+
+        def bound(*arrays: Any) -> Any:
+            given = dict(zip(places, arrays, strict=True))
+            return function(
+                *jax.tree.unflatten(tree, [given.get(i, x) for i, x in enumerate(leaves)])
+            )
+
+        return Trial(bound, [leaves[i] for i in places])
+
+    def inexact_part(self) -> "Trial":
+        """The floating-point results as a function of the floating-point arrays."""
+
+        def results(*arrays: Any) -> list[jax.Array]:
+            return [y for y in jax.tree.leaves(self.function(*arrays)) if is_inexact(y)]
+
+        return Trial.of(results, self.arrays, is_inexact)
+
+
+def trials(op: Op, dtype: DType, seed: int = 0) -> list[Trial]:
+    samples = op.samples(Sampler(dtype, seed))
+    if not samples or not all(isinstance(args, tuple) for args in samples):
+        raise TypeError(f"the samples of {op.name} must be a list of one or more argument tuples.")
+    return [Trial.of(op.function, args, lambda _: True) for args in samples]
+
+
+def workout(op: Op, dtypes: Sequence[DType]) -> Trial:
+    """One function that runs every sample in these dtypes, and its gradient if the op has one."""
+    chosen = [trial for dtype in dtypes for trial in trials(op, dtype)]
+
+    def run(*all_arrays: list[Any]) -> list[Any]:
+        results = []
+        for trial, arrays in zip(chosen, all_arrays, strict=True):
+            results.append(trial.function(*arrays))
+            function, inputs = Trial(trial.function, arrays).inexact_part()
+            if op.differentiable and inputs:
+                outputs, pull_back = jax.vjp(function, *inputs)
+                results.append(pull_back([jnp.ones_like(y) for y in outputs]))
+        return results
+
+    return Trial(run, [trial.arrays for trial in chosen])
+
+
+def run_on(device: Any, trial: Trial) -> Any:
+    with jax.default_device(device):
+        arrays = jax.device_put(trial.arrays, device)
+        return jax.block_until_ready(jax.jit(trial.function)(*arrays))
+
+
+def lower_for(platforms: Sequence[str], trial: Trial) -> jax.export.Exported:
+    names = [name for platform in platforms for name in _LOWERING_PLATFORMS[platform]]
+    return jax.export.export(jax.jit(trial.function), platforms=names)(*trial.arrays)
