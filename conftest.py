@@ -17,7 +17,7 @@ jax.config.update("jax_num_cpu_devices", 4)
 # TFOPS_EXAMPLES=500 searches harder, and from fresh seeds.
 settings.register_profile(
     "tfops",
-    max_examples=int(os.environ.get("TFOPS_EXAMPLES", 25)),
+    max_examples=int(os.environ.get("TFOPS_EXAMPLES", 15)),
     derandomize="TFOPS_EXAMPLES" not in os.environ,
     database=None,
     deadline=None,

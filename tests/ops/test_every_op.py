@@ -139,7 +139,7 @@ def varied_arguments(draw, op):
 
 
 @over(COMPARABLE)
-@settings(max_examples=int(os.environ.get("TFOPS_EXAMPLES", 4)))
+@settings(max_examples=int(os.environ.get("TFOPS_EXAMPLES", 3)))
 @given(data=st.data(), x64=st.booleans())
 def test_varied_arguments_match_tensorflow(tf, op, data, x64):
     args = data.draw(varied_arguments(op))

@@ -23,6 +23,7 @@ from tfops._kernels.tiling import Tiling
 # With more, it writes the producer out whole.
 _FUSED_SLICES = 15
 # Later passes read stored partial sums, so they can be wider, and each pass costs a compilation.
+# This is a power of two so that equal terms add without error.
 _STORED_SLICES = 32
 # Folding this many copies first keeps float32 partial sums below half of a 16-bit cotangent.
 _MANY_COPIES = 5
@@ -99,7 +100,7 @@ def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
 def _best_share(count: int, width: int) -> int:
     """How many slices to cut from `count` copies, when one pass cannot take them all."""
     if count > _FUSED_SLICES**2:
-        return 1 << (width.bit_length() - 1)  # By powers of two, equal terms add without error.
+        return width
     # Among few copies, those left over would be a good share, and they cost a second read.
     return min(range(8, width + 1), key=lambda n: (count % n, -n))
 

@@ -1,0 +1,42 @@
+import doctest
+import re
+import runpy
+import shlex
+
+import pytest
+
+from support import ROOT
+from tfops._tools import cli
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@each_page
+def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys):
+    names = {}
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if language == "python":
+            exec(compile(code, page, "exec"), names)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            assert runner.run(example, clear_globs=False).failed == 0, capsys.readouterr().out
+            names = example.globs
+        elif language == "console":
+            command, shown = code.split("\n", 1)
+            assert cli.run(shlex.split(command.removeprefix("$ tfops"))) == 0
+            assert doctest.OutputChecker().check_output(
+                shown, capsys.readouterr().out, doctest.ELLIPSIS
+            )
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_op_reference_is_current():
+    writer = runpy.run_path(str(ROOT / "docs/write_reference.py"))
+    assert writer["PAGE"].read_text("utf-8") == writer["page"](), "Run `make reference`."
