@@ -1,5 +1,7 @@
 """Settings for the tests and the docstring examples."""
 
+import gc
+import itertools
 import os
 
 import jax
@@ -13,6 +15,11 @@ from tfops._core import registry
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 jax.config.update("jax_num_cpu_devices", 4)
+# The suite's time goes on tracing and compiling, which both of these slow down.
+jax.config.update("jax_traceback_in_locations_limit", 1)
+gc.set_threshold(100_000)
+
+_tests_run = itertools.count()
 
 # TFOPS_EXAMPLES=500 searches harder, and from fresh seeds.
 settings.register_profile(
@@ -50,11 +57,17 @@ def x64(request):
 
 @pytest.fixture
 def quick_compiles():
-    """For tests that compile thousands of tiny programs, each to run once."""
+    """For tests that compile many tiny programs, each to run once."""
     jax.config.update("jax_disable_most_optimizations", True)
     yield
     jax.config.update("jax_disable_most_optimizations", False)
-    jax.clear_caches()
+
+
+@pytest.fixture(autouse=True)
+def bounded_caches():
+    """Thousands of compiled programs would use up the memory mappings that a process may have."""
+    if next(_tests_run) % 100 == 99:
+        jax.clear_caches()
 
 
 @pytest.fixture

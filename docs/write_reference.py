@@ -13,8 +13,8 @@ PAGE = Path(__file__).with_name("ops.md")
 INTRODUCTION = """\
 # Op reference
 
-Generated from the registry by `make reference`. `help(tfops.tile)` gives an op's full docstring, and
-[`tfops ops --check`](registry.md) tries the ops on your machine. An op is also wherever else
+Generated from the registry by `make reference`. `help(tfops.tile)` gives an op's full docstring,
+and [`tfops ops --check`](registry.md) tries the ops on your machine. An op is also wherever else
 TensorFlow has it: `tfops.sqrt` is `tfops.math.sqrt`. The families are nd4j's, and say what kind of
 work an op does; dtypes follow TensorFlow.
 """

@@ -1,6 +1,9 @@
 """The dtypes, under TensorFlow's names. All but `string` are NumPy dtypes."""
 
+from types import SimpleNamespace as _Namespace
+
 from tfops._core.dtypes import BY_NAME as _BY_NAME
+from tfops._core.dtypes import EXPERIMENTAL as _EXPERIMENTAL
 
 bool = _BY_NAME["bool"]
 int8 = _BY_NAME["int8"]
@@ -30,3 +33,4 @@ float8_e5m2fnuz = _BY_NAME["float8_e5m2fnuz"]
 string = _BY_NAME["string"]
 half = float16
 double = float64
+experimental = _Namespace(**{dtype.name: dtype for dtype in _EXPERIMENTAL})

@@ -6,6 +6,8 @@ import pytest
 import tfops
 from support import A, agree, both_modes, same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 
 @pytest.mark.parametrize(
     "value",

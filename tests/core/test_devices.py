@@ -6,6 +6,8 @@ import pytest
 import tfops
 from support import A, both_modes, same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 CPUS = jax.devices("cpu")
 
 PLACED = {
@@ -19,7 +21,10 @@ PLACED = {
     "ones": lambda **where: tfops.ones([2], **where),
     "zeros_like": lambda **where: tfops.zeros_like(A(2), **where),
     "ones_like": lambda **where: tfops.ones_like(A(2), **where),
-    "constant": lambda **where: tfops.constant([1, 2], **where),
+    "constant": lambda **where: tfops.constant([1.0, 2.0], **where),
+    "range": lambda **where: tfops.range(2, **where),
+    "linspace": lambda **where: tfops.linspace(0.0, 1.0, 2, **where),
+    "eye": lambda **where: tfops.eye(2, **where),
     "constant strings": lambda **where: tfops.constant("a", shape=[2], **where),
 }
 
@@ -47,6 +52,14 @@ def test_argument_and_default(mode, make):
     with tfops.device("cpu:1"):
         assert mode(make)().devices() == {CPUS[1]}
         assert mode(lambda: make(device="cpu:3"))().devices() == {CPUS[3]}
+
+
+def test_an_integer_constant_can_be_placed_or_be_a_shape():
+    assert jax.jit(lambda: tfops.constant([2], device="cpu:2"))().devices() == {CPUS[2]}
+    with tfops.device("cpu:1"):
+        assert tfops.constant([2]).devices() == {CPUS[1]}
+        tiled = jax.jit(lambda x: tfops.tile(x, tfops.constant([2])))(A(2))
+    assert (tiled.shape, tiled.devices()) == ((4,), {CPUS[1]})
 
 
 def test_a_compiled_function_follows_the_default():

@@ -21,7 +21,9 @@ EXPRESSIONS = {
     "concat": lambda tf, x: tf.reshape(x, tf.concat([tf.shape(x)[:-1], [2, -1]], 0)),
     "minimum": lambda tf, x: tf.tile(x, [1, tf.minimum(4, tf.shape(x)[0]), 1]),
     "times a constant": lambda tf, x: tf.fill(tf.shape(x) * tf.constant([2, 1, 1]), x[0, 0, 1]),
-    "constant times": lambda tf, x: tf.fill(tf.constant([2, 1, 1]) * tf.shape(x), x[0, 0, 1]),
+    "constant times": lambda tf, x: tf.fill(
+        tf.constant(np.int32([2, 1, 1])) * tf.shape(x), x[0, 0, 1]
+    ),
     "arithmetic": lambda tf, x: tf.tile(x, (1 + 2 * tf.shape(x)) // 2 - [0, 2, 3]),
     "ops for arithmetic": lambda tf, x: tf.tile(x, tf.maximum(tf.subtract(tf.shape(x), 1), 1)),
     "product": lambda tf, x: tf.reshape(x, [tf.reduce_prod(tf.shape(x)[:2]), 4]),

@@ -7,6 +7,8 @@ from jax import export
 import tfops
 from support import A, run_python, same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 PLATFORMS = ["cpu", "cuda", "rocm", "tpu"]
 
 SYMBOLIC = {

@@ -12,6 +12,8 @@ from jax.experimental.jet import jet
 
 import tfops
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
 MULTIPLES = (3, 2)
 

@@ -8,6 +8,8 @@ from scipy.spatial import distance
 import tfops
 from support import same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 
 def weighted_jaccard(x, y):
     """SciPy's Jaccard takes only booleans, but its Bray-Curtis distance determines the other."""

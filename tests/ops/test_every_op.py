@@ -7,7 +7,7 @@ import os
 import jax
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tfops
@@ -145,6 +145,8 @@ def test_varied_arguments_match_tensorflow(tf, op, data, x64):
     args = data.draw(varied_arguments(op))
     arrays = [x for x in jax.tree.leaves(args, is_array) if is_array(x)]
     wide = any(getattr(x, "dtype", x) == tfops.float64 for x in jax.tree.leaves(args, is_array))
+    # TensorFlow's norm lets an axis be named twice, if once from each end.
+    assume(op.name != "norm" or np.ndim(args[2:3]) < 2 or args[2][0] % 2 != args[2][1] % 2)
     with jax.enable_x64(x64 or wide):
         agree(
             tf,

@@ -27,10 +27,13 @@ def test_zeros_and_ones_match_tensorflow(tf, x64, dims, dtype, name):
 
 
 def test_every_dtype_has_tensorflows_name(tf):
-    for namespace in (tf.dtypes, tf.dtypes.experimental):
-        for name, dtype in vars(namespace).items():
+    for ours, theirs in [
+        (tfops.dtypes, tf.dtypes),
+        (tfops.dtypes.experimental, tf.dtypes.experimental),
+    ]:
+        for name, dtype in vars(theirs).items():
             if isinstance(dtype, tf.DType) and hasattr(jnp, dtype.name):
-                assert getattr(tfops, name) == dtype.as_numpy_dtype
+                assert getattr(tfops, name) == getattr(ours, name) == dtype.as_numpy_dtype
                 assert tfops.zeros([1], dtype).dtype == dtypes.narrowed(getattr(tfops, name))
 
 

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 import tfops
 from support import A, agree, both_modes, same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 shapes = st.lists(st.integers(0, 4), min_size=1, max_size=3)
 some_dtypes = st.sampled_from(["bool", "int64", "float16", "float32", "complex128"])
 

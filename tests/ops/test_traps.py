@@ -9,6 +9,8 @@ from scipy import special
 import tfops
 from support import A, agree, ask, same
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 V, M, Q = A(6, dtype="f"), A(2, 3, dtype="f"), A(2, 2, dtype="f") + 1
 INTS, BYTES = np.int32([1, 2]), np.uint8([200, 100])
 
@@ -165,6 +167,7 @@ def test_accepted_only_here(tf, call):
         lambda t: t.add(t.constant(V), A(6)),
         lambda t: t.pad(V, [[1, 1]], "REFLECT", constant_values=5),
         lambda t: t.norm(INTS, 1),
+        lambda t: t.norm(M, 1, (-1, 1)),
     ],
 )
 def test_refused_only_here(tf, call):
@@ -179,6 +182,27 @@ def test_right_where_tensorflow_is_wrong():
     with jax.enable_x64(True):
         x = np.linspace(-3, 3, 7)
         same(tfops.nn.gelu(x), x * special.ndtr(x), tolerance=4)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: tfops.one_hot([1], 2**31),
+        lambda: tfops.sequence_mask([1], 2**62),
+        lambda: tfops.linspace(0.0, 1.0, 2**45),
+        lambda: tfops.eye(2**30, batch_shape=[8]),
+        lambda: tfops.range(0.0, 1e30),
+        lambda: tfops.repeat(V, 2**62),
+        lambda: tfops.pad(M, [[2**40, 0]] * 2),
+        lambda: tfops.broadcast_to(V, [2**62, 6]),
+        lambda: tfops.reshape(V[:0], [0, 2**62]),
+        lambda: tfops.scatter_nd([[0]], [1.0], [2**62]),
+        lambda: jax.eval_shape(lambda x: tfops.add(x, x.T), jax.ShapeDtypeStruct((2**32, 1), "f")),
+    ],
+)
+def test_a_size_that_overflows_is_refused(call):
+    with pytest.raises(ValueError, match="too large"):
+        call()
 
 
 def test_nan_sorts_last():

@@ -13,6 +13,7 @@ from tfops._core.names import unknown_name
 class StringDType:
     """The type of `tfops.string`: byte strings of any length."""
 
+    __module__ = "tfops"  # Pickles name it where it will always be found.
     name = "string"
 
     def __repr__(self) -> str:

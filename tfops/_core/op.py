@@ -66,8 +66,13 @@ def op(
                     check_size(first.shape, first.dtype)
                 elif on_dims is None:
                     return result
-                # A constant has no device under jit, so a result that was placed is left alone.
-                if placeable and placement(kwargs.get("device")) is not None:
+                # A static value has no device under jit, so a placed result stays traced. But a
+                # default device must not stop `constant([2, 1])` from being a shape there.
+                device, shape_under_jit = (
+                    kwargs.get("device"),
+                    on_dims and isinstance(first, Tracer),
+                )
+                if placeable and placement(device) and not (device is None and shape_under_jit):
                     return result
                 return keep_static(result, run, args, kwargs, on_dims)
             except (TypeError, ValueError) as error:

@@ -149,6 +149,7 @@ def _unflatten(padded: _Padded, leaves: Any) -> StringArray:
 jax.tree_util.register_pytree_node(
     StringArray, lambda strings: ((strings._storage,), _Padded(strings._width)), _unflatten
 )
+# Exported functions have the storage built in, so another layout would need another name here.
 jax.export.register_pytree_node_serialization(
     StringArray,
     serialized_name="tfops.StringArray",

@@ -12,7 +12,7 @@ from tfops._core.convert import Tensor, convert
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import DTypeLike, as_dtype, is_kind, result_dtype, string
 from tfops._core.op import op
-from tfops._core.shape_values import same_order
+from tfops._core.shape_values import MAX_SIZE, same_order, shape_value
 from tfops._core.static import IntsLike, static_shape
 from tfops._core.strings import StringArray, holds_strings, move, with_width
 from tfops._core.unstable import untraced
@@ -46,7 +46,7 @@ def constant(
 ) -> Tensor:
     """Makes an array from Python data, as `tf.constant` does.
 
-    A few Python integers become a shape value, which stays static under jit. Strings become a
+    A few integers from the host become a shape value, which stays static under jit. Strings become a
     `StringArray`.
 
     Args:
@@ -73,9 +73,11 @@ def constant(
         if value.size != math.prod(shape):
             raise ValueError(f"value has {value.size} elements, which do not make shape={shape}.")
         value = move(lambda x: x.reshape(shape), value)
-    if placement(device) is None:
-        return _as_jax(value)
-    return tiled(value, (1,) * value.ndim, device)
+    if placement(device) is not None:
+        return tiled(value, (1,) * value.ndim, device)
+    if isinstance(value, np.ndarray) and value.dtype in dtypes.INDEX and value.size <= MAX_SIZE:
+        return shape_value(value, value.dtype)
+    return _as_jax(value)
 
 
 @op(

@@ -34,6 +34,14 @@ _BOOL, _FLOAT32 = np.dtype(bool), np.dtype(np.float32)
 _RANGE_DTYPES = INDEX + FLOAT
 
 
+def _count(value: IntLike, argument: str) -> Dim:
+    """The length of an axis whose positions are counted in int32."""
+    count = static_size(value, argument)
+    if type(count) is int and count >= 2**31:
+        raise ValueError(f"{argument}={count} is too large: it must be below 2**31.")
+    return count
+
+
 def _create(make: Any, shape: Shape, device: DeviceLike, *operands: Tensor) -> Array:
     """Runs `make(shape, *operands)` in the place where its result is wanted."""
     check_size(shape, operands[0].dtype)
@@ -158,7 +166,7 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`, both included, along a new axis."""
     ends = jnp.broadcast_arrays(as_quotient_dtype(start), as_quotient_dtype(stop))
-    num, axis = static_size(num, "num"), static_axis(axis, ends[0].ndim + 1)
+    num, axis = _count(num, "num"), static_axis(axis, ends[0].ndim + 1)
     shape = (*ends[0].shape[:axis], num, *ends[0].shape[axis:])
     return _create(_Between(axis), shape, device, *(jnp.expand_dims(end, axis) for end in ends))
 
@@ -185,8 +193,8 @@ def eye(
     device: DeviceLike = None,
 ) -> Array:
     """An identity matrix, or a batch of them."""
-    rows = static_size(num_rows, "num_rows")
-    columns = rows if num_columns is None else static_size(num_columns, "num_columns")
+    rows = _count(num_rows, "num_rows")
+    columns = rows if num_columns is None else _count(num_columns, "num_columns")
     batch = () if batch_shape is None else static_shape(batch_shape, "batch_shape")
     one = np.ones((), result_dtype(dtype, dtypes.NUMERIC))
     return _create(_diagonal, (*batch, rows, columns), device, one)
@@ -211,7 +219,7 @@ def one_hot(
 
     The dtype is that of the values, or float32. An index out of range gives a row of `off_value`.
     """
-    indices, depth = convert_indices(indices, "indices"), static_size(depth, "depth")
+    indices, depth = convert_indices(indices, "indices"), _count(depth, "depth")
     if axis is not None and static_int(axis, "axis") < -1:
         raise ValueError(f"axis={axis} must be -1, or count from the front.")
     axis = static_axis(-1 if axis is None else axis, indices.ndim + 1)
@@ -246,7 +254,7 @@ def sequence_mask(
     if maxlen is None:
         require_concrete(lengths, "lengths", "Pass maxlen, the length of the mask.")
         maxlen = math.ceil(np.max(np.asarray(lengths), initial=0))
-    maxlen, dtype = static_size(maxlen, "maxlen"), result_dtype(dtype, dtypes.NUMERIC)
+    maxlen, dtype = _count(maxlen, "maxlen"), result_dtype(dtype, dtypes.NUMERIC)
     check_size((*lengths.shape, maxlen), dtype)
     lengths = dtypes.widen(_as_wide_index(lengths))
     return (lax.iota(lengths.dtype, maxlen) < jnp.trunc(lengths)[..., None]).astype(dtype)

@@ -60,10 +60,7 @@ def ops_table(ops: Sequence[Op], rows: Sequence[Row]) -> str:
         lines += _lines(name, list(group))
     counts = collections.Counter(family for op in ops for family in op.families)
     by_family = [[family, str(counts[family])] for family in FAMILIES if counts[family]]
-    return "\n\n".join(
-        [
-            columns(lines),
-            "* The 64-bit dtypes among these need jax_enable_x64.",
-            columns([["family", "ops"], *by_family, ["in all", str(len(ops))]]),
-        ]
-    )
+    table = columns(lines)
+    if any(row.get("needs_x64") for row in rows):
+        table += "\n\n* The 64-bit dtypes among these need jax_enable_x64."
+    return f"{table}\n\n" + columns([["family", "ops"], *by_family, ["in all", str(len(ops))]])
