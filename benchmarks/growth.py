@@ -34,10 +34,14 @@ def _with_data(rounds: int) -> Table:
             g = tile()
             check_close(gradient(g), np.full(case.shape, np.prod(case.multiples)))
             calls[f"tile {scale}"] = tile
+            write = jax.jit(partial(jnp.full, case.tiled_shape))
+            calls[f"write {scale}"] = partial(write, jnp.float32(1))
             calls[f"gradient {scale}"] = partial(gradient, g)
             calls[f"read {scale}"] = partial(jax.jit(jnp.sum), g)
         times = race(calls, rounds)
-        growth = {op: times[f"{op} 10"] / times[f"{op} 1"] for op in ("read", "tile", "gradient")}
+        growth = {
+            op: times[f"{op} 10"] / times[f"{op} 1"] for op in ("write", "tile", "read", "gradient")
+        }
         table.add(name, growth | {"memory": memory[10] / memory[1]})
     return table
 

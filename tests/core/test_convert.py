@@ -49,6 +49,10 @@ def test_constant(tf, x64, args):
     agree(tf, tf.constant, tfops.constant, *args)
 
 
+def test_a_given_dtype_casts_host_arrays():
+    same(tfops.constant([A(2), A(2)], tfops.float16), np.float16([[0, 1], [0, 1]]))
+
+
 def test_dtype_hint():
     assert tfops.convert_to_tensor(1, dtype_hint="float16").dtype == tfops.float16
     assert tfops.convert_to_tensor(1.5, dtype_hint="int32").dtype == tfops.float32

@@ -57,6 +57,13 @@ def test_every_form_of_input(value):
     assert result.tolist() == [b"\xc3\xa9", b""]
 
 
+@pytest.mark.parametrize("unit", ["a", "é", b"\0"])
+@pytest.mark.parametrize("count", [127, 128, 255, 256, 70_000])
+def test_long_strings(unit, count):
+    encoded = unit if isinstance(unit, bytes) else unit.encode()
+    assert tfops.constant([unit, unit * count]).tolist() == [encoded, encoded * count]
+
+
 def test_behaves_as_an_array():
     grid = tfops.constant(GRID)
     assert (grid.shape, grid.ndim, grid.size, len(grid)) == ((3, 3), 2, 9, 3)

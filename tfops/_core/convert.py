@@ -31,7 +31,7 @@ _PYTHON_DEFAULTS = {
 # A value may become a dtype of its own kind or of a later one.
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 _KIND = {dtype: [is_kind(dtype, kind) for kind in _KINDS].index(True) for dtype in NUMERIC}
-_BOOL, _INTEGER, _FLOAT, _COMPLEX = range(4)
+_INTEGER = _KINDS.index(np.integer)
 
 
 def convert(value: Tensor, argument: str, dtype: DType | None = None) -> Tensor:
@@ -60,7 +60,11 @@ def convert(value: Tensor, argument: str, dtype: DType | None = None) -> Tensor:
         raise TypeError(
             f"{argument} must be an array, a number or a string, but is {brief(value)}."
         )
-    if dtype is not None and array.dtype != narrowed(dtype):
+    return array if dtype is None else _matching(array, argument, dtype)
+
+
+def _matching(array: Tensor, argument: str, dtype: DType) -> Tensor:
+    if array.dtype != narrowed(dtype):
         raise TypeError(
             f"{argument} is {array.dtype} where {dtype} is needed, and dtypes are never promoted. "
             "Convert one side with tfops.cast."
@@ -69,15 +73,16 @@ def convert(value: Tensor, argument: str, dtype: DType | None = None) -> Tensor:
 
 
 def convert_together(values: Mapping[str, Tensor], dtype: DType | None = None) -> list[Tensor]:
-    """Converts named values to one dtype: that of the arrays among them, or else of the first."""
-    if dtype is None:
-        firmest = max(values, key=lambda argument: _firmness(values[argument]))
-        values = {**values, firmest: convert(values[firmest], firmest)}
-        dtype = values[firmest].dtype
+    """Converts named values to `dtype`, or that of the arrays among them, or that of the first."""
+    if dtype is not None:
+        return [convert(value, argument, dtype) for argument, value in values.items()]
+    firmest = max(values, key=lambda argument: _firmness(values[argument]))
+    values = {**values, firmest: convert(values[firmest], firmest)}
+    dtype = values[firmest].dtype
     return [
-        # Asked for a dtype, `convert` would cast a NumPy array; here it must match as it is.
-        convert(jnp.asarray(convert(value, argument)), argument, dtype)
-        if isinstance(value, np.ndarray) and _is_other_number(value.dtype, dtype)
+        # Nobody asked for this dtype, so a NumPy array must have it already, as a JAX array must.
+        _matching(convert(value, argument), argument, dtype)
+        if isinstance(value, np.ndarray)
         else convert(value, argument, dtype)
         for argument, value in values.items()
     ]
@@ -109,10 +114,6 @@ def can_hold(dtype: DType, source: DType) -> bool:
 
 def _is_weak(value: Any) -> bool:
     return getattr(value, "weak_type", False)
-
-
-def _is_other_number(dtype: DType, wanted: DType) -> bool:
-    return dtype.kind not in "OSUT" and narrowed(as_dtype(dtype)) != narrowed(wanted)
 
 
 def _firmness(value: Tensor) -> int:

@@ -43,8 +43,8 @@ EXPERIMENTAL = named(
     "int2 int4 uint2 uint4 float4_e2m1fn float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz "
     "float8_e5m2 float8_e5m2fnuz"
 )
-INDEX = named("int32 int64")
-WIDE_FLOAT = named("float32 float64")
+INT32, INT64 = INDEX = named("int32 int64")
+FLOAT32, FLOAT64 = WIDE_FLOAT = named("float32 float64")
 INTEGER = SIGNED + UNSIGNED
 REAL = INTEGER + FLOAT
 INEXACT = FLOAT + COMPLEX

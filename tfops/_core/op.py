@@ -6,6 +6,7 @@ static results, and registration.
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -13,7 +14,7 @@ import jax
 from jax.core import Tracer
 
 from tfops._core.convert import convert, convert_together
-from tfops._core.devices import placement
+from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import DType, require
 from tfops._core.folding import keep_static
 from tfops._core.registry import Function, Samples, register
@@ -47,10 +48,14 @@ def op(
         parameters = list(inspect.signature(function).parameters)
         chosen = parameters[:1] if operands is None else operands.split()
         run = _with_operands(function, {key: parameters.index(key) for key in chosen}, dtypes, why)
-        code = inspect.unwrap(function).__code__
-        positional = parameters[: code.co_argcount]
-        placeable = "device" in parameters
-        name_at = positional.index("name") if "name" in positional else 2**31
+        positional = parameters[: function.__code__.co_argcount]
+        name_at = positional.index("name") if "name" in positional else sys.maxsize
+
+        def is_placed(device: DeviceLike, traced: bool) -> bool:
+            """A static value has no device, so a result that was placed must be left as it is."""
+            if device is None and traced and on_dims:
+                return False  # A default device must not stop `constant([2])` from being a shape.
+            return "device" in parameters and placement(device) is not None
 
         @functools.wraps(function)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -62,19 +67,12 @@ def op(
                     with name_scope(name):
                         result = run(*args, **kwargs)
                 first = result[0] if isinstance(result, list | tuple) and result else result
-                if isinstance(first, Tracer):
+                traced = isinstance(first, Tracer)
+                if traced:
                     check_size(first.shape, first.dtype)
-                elif on_dims is None:
-                    return result
-                # A static value has no device under jit, so a placed result stays traced. But a
-                # default device must not stop `constant([2, 1])` from being a shape there.
-                device, shape_under_jit = (
-                    kwargs.get("device"),
-                    on_dims and isinstance(first, Tracer),
-                )
-                if placeable and placement(device) and not (device is None and shape_under_jit):
-                    return result
-                return keep_static(result, run, args, kwargs, on_dims)
+                if (traced or on_dims) and not is_placed(kwargs.get("device"), traced):
+                    return keep_static(result, run, args, kwargs, on_dims)
+                return result
             except (TypeError, ValueError) as error:
                 error.args = (f"{full_name}: {error}",)
                 raise

@@ -18,6 +18,7 @@ from tfops._core.dtypes import DType
 
 Dim: TypeAlias = Any  # An int, or a symbolic dimension from `jax.export`.
 Shape: TypeAlias = tuple[Dim, ...]
+Axes: TypeAlias = tuple[int, ...]
 IntLike: TypeAlias = Any  # Anything with `__index__`, or a symbolic dimension.
 IntsLike: TypeAlias = Any  # A list, tuple or concrete array of those.
 
@@ -110,7 +111,7 @@ def static_axis(value: IntLike, rank: int, argument: str = "axis") -> int:
     return axis % rank
 
 
-def static_axes(values: IntsLike | None, rank: int, argument: str = "axis") -> tuple[int, ...]:
+def static_axes(values: IntsLike | None, rank: int, argument: str = "axis") -> Axes:
     """Reads distinct axes, where None means all of them."""
     if values is None:
         return tuple(range(rank))

@@ -12,7 +12,7 @@ import numpy as np
 from jax.core import Tracer
 
 from tfops._core.dtypes import string
-from tfops._core.static import Shape, brief, static_size
+from tfops._core.static import Shape, brief, is_static, static_size
 from tfops._core.unstable import untraced
 
 MAX_RANK = 8
@@ -90,7 +90,7 @@ class StringArray:
     def __getitem__(self, index: Any) -> "StringArray":
         index = index if isinstance(index, tuple) else (index,)
         index = tuple(np.asarray(part) if isinstance(part, list) else part for part in index)
-        if not isinstance(self._storage, Tracer) or all(type(n) is int for n in self.shape):
+        if is_static(self.shape):
             # JAX would clamp an index that is out of range; NumPy refuses it.
             concrete = tuple(0 if isinstance(part, Tracer) else part for part in index)
             np.broadcast_to(False, self.shape)[concrete]
@@ -124,7 +124,7 @@ class StringArray:
     def __repr__(self) -> str:
         if not isinstance(self._storage, jax.Array | np.ndarray | jax.ShapeDtypeStruct):
             return f"StringArray({self._storage!r})"  # What `jax.tree.map` put there.
-        if isinstance(self._storage, Tracer | jax.ShapeDtypeStruct):
+        if isinstance(self._storage, Tracer | jax.ShapeDtypeStruct) or self.size == 0:
             return f"StringArray(shape={self.shape}, width={self._width})"
         text = np.array2string(np.asarray(self), separator=", ", prefix="StringArray(")
         return f"StringArray({text}, width={self._width})"
@@ -260,10 +260,16 @@ def _join(items: Sequence[Any]) -> tuple[bytes, np.ndarray]:
             return _join(list(map(_as_bytes, items)))
         buffer = io.BytesIO()
         buffer.writelines(items)  # Several times as fast as `bytes.join` on many short strings.
-        return buffer.getvalue(), np.fromiter(map(len, items), np.int64, len(items))
+        return buffer.getvalue(), _lengths(items)
     # At a byte to a character, the strings need not be encoded one by one.
-    counted = items if text.isascii() else map(str.encode, items)
-    return _as_bytes(text), np.fromiter(map(len, counted), np.int64, len(items))
+    return _as_bytes(text), _lengths(items if text.isascii() else list(map(str.encode, items)))
+
+
+def _lengths(items: Sequence[Any]) -> np.ndarray:
+    try:
+        return np.frombuffer(bytes(map(len, items)), np.uint8)  # The quick way, for short strings.
+    except ValueError:
+        return np.fromiter(map(len, items), np.int64, len(items))
 
 
 def _encode(value: Any, width: int | None) -> np.ndarray:

@@ -4,33 +4,23 @@ CI runs the oldest and the newest JAX so that a change here is noticed.
 """
 
 import contextlib
-import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 from jax.core import ShapedArray, Tracer
-from jax.extend.core import Primitive
+from jax.experimental import jet
 from jax.interpreters import ad, batching, mlir
 from jax.sharding import AbstractMesh, NamedSharding
 
-
-class LinearPrimitive(Primitive):
-    def bind(self, *args: Any, **params: Any) -> Any:
-        _define_jet_rule(self)
-        return super().bind(*args, **params)
-
-
-@functools.cache
-def _define_jet_rule(primitive: Primitive) -> None:
-    # Put off until first use, since this import takes as long as all the rest of tfops.
-    from jax.experimental import jet
-
-    jet.deflinear(primitive)
+if TYPE_CHECKING:
+    from jax.extend.core import Primitive
+else:  # The same class. Importing `jax.extend` would double the time that tfops takes to import.
+    Primitive = type(jax.lax.add_p)
 
 
 def define_linear(
-    primitive: LinearPrimitive,
+    primitive: Primitive,
     *,
     abstract_eval: Callable[..., ShapedArray],
     transpose: Callable[..., jax.Array],
@@ -64,6 +54,7 @@ def define_linear(
         batch(xs[0], axes[0], **params),
         axes[0],
     )
+    jet.deflinear(primitive)
     mlir.register_lowering(primitive, mlir.lower_fun(lower, multiple_results=False))
     if lower_on_cpu is not None:
         mlir.register_lowering(primitive, lower_cpu, platform="cpu")

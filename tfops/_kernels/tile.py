@@ -13,12 +13,12 @@ from jax.sharding import NamedSharding, Sharding
 
 from tfops._core import layout
 from tfops._core.static import Shape, check_size
-from tfops._core.unstable import LinearPrimitive, define_linear, retype
+from tfops._core.unstable import Primitive, define_linear, retype
 from tfops._kernels import cpu, portable
 from tfops._kernels.tiling import Tiling
 
-tile_p = LinearPrimitive("tfops_tile")
-tile_grad_p = LinearPrimitive("tfops_tile_grad")
+tile_p = Primitive("tfops_tile")
+tile_grad_p = Primitive("tfops_tile_grad")
 
 
 def tile(x: Array, multiples: Shape, target: Sharding | None = None) -> Array:
@@ -91,7 +91,7 @@ def _tile_grad_type(g: ShapedArray, *, tiling: Tiling) -> ShapedArray:
     return retype(g, tiling.shape, _whole_along_tiles(g.sharding, tiling.multiples))
 
 
-def _batch(primitive: LinearPrimitive) -> Any:
+def _batch(primitive: Primitive) -> Any:
     return lambda x, axis, *, tiling: primitive.bind(
         x, tiling=tiling.with_axis(axis, x.shape[axis])
     )

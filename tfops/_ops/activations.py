@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.convert import Tensor, convert
-from tfops._core.dtypes import FLOAT, INEXACT, REAL, is_kind, widen
+from tfops._core.dtypes import FLOAT, FLOAT32, INEXACT, REAL, is_kind, widen
 from tfops._core.op import op
 from tfops._core.static import IntLike, static_axis
 from tfops._ops.unary import unary, with_slope
@@ -101,7 +101,7 @@ def leaky_relu(features: Tensor, alpha: float = 0.2, name: str | None = None) ->
     """`x` above zero, and `alpha * x` elsewhere. Integers become float32."""
     x = jnp.astype(features, np.float32 if is_kind(features.dtype, np.integer) else features.dtype)
     # TensorFlow holds alpha in float32, whatever the dtype.
-    slope = jnp.astype(convert(alpha, "alpha", np.dtype(np.float32)), x.dtype)
+    slope = jnp.astype(convert(alpha, "alpha", FLOAT32), x.dtype)
     return jnp.where(x > 0, x, slope * x)
 
 

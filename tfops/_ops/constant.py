@@ -46,8 +46,8 @@ def constant(
 ) -> Tensor:
     """Makes an array from Python data, as `tf.constant` does.
 
-    A few integers from the host become a shape value, which stays static under jit. Strings become a
-    `StringArray`.
+    A few integers from the host become a shape value, which stays static under jit. Strings
+    become a `StringArray`.
 
     Args:
         value: A number, a string, nested lists of them, or an array.

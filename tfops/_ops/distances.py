@@ -13,9 +13,7 @@ from tfops._core.convert import Tensor, convert
 from tfops._core.dtypes import BOOL, FLOAT, REAL, is_kind, widen
 from tfops._core.op import op
 from tfops._core.registry import Function
-from tfops._core.static import IntsLike, static_axes
-
-Axes = tuple[int, ...]
+from tfops._core.static import Axes, IntsLike, static_axes
 
 
 def _distance(

@@ -4,18 +4,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.core import Tracer
 from jax.sharding import Sharding
 
 from tfops._core import dtypes, layout
 from tfops._core.convert import Tensor, can_hold, convert
 from tfops._core.devices import DeviceLike, placement
-from tfops._core.dtypes import DType, DTypeLike, as_dtype, result_dtype, string
+from tfops._core.dtypes import (
+    FLOAT32,
+    DType,
+    DTypeLike,
+    as_dtype,
+    result_dtype,
+    string,
+)
 from tfops._core.op import op
 from tfops._core.static import IntsLike, Shape, static_shape
 from tfops._core.strings import StringArray, storage, stored_like
 from tfops._kernels import tile as kernels
 
-_FLOAT32 = np.dtype(np.float32)
 _NO_ONE = "No string stands for one; tfops.fill makes an array of any string."
 
 
@@ -72,7 +79,7 @@ def fill(
 def _convert_to(value: Tensor, dtype: DType) -> Tensor:
     if isinstance(value, Array) and can_hold(dtype, value.dtype):
         target = dtypes.narrowed(dtype)
-        if not isinstance(value, jax.core.Tracer):
+        if not isinstance(value, Tracer):
             convert(np.asarray(value), "value", dtype)  # Refuses a value that does not fit.
             return value.astype(target)
         if dtypes.is_kind(dtype, np.inexact) or np.can_cast(value.dtype, target):
@@ -87,7 +94,7 @@ def _scalar(number: int, dtype: DType, width: int = 0) -> Tensor:
 @op("array", dtypes.ALL, lambda array: [([2, 3], array.dtype)], operands="", differentiable=False)
 def zeros(
     shape: IntsLike,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     *,
     device: DeviceLike = None,
@@ -110,7 +117,7 @@ def zeros(
 )
 def ones(
     shape: IntsLike,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     *,
     device: DeviceLike = None,

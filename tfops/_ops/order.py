@@ -8,11 +8,18 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.convert import Tensor
-from tfops._core.dtypes import BOOL, INDEX, REAL, DType, DTypeLike, named, result_dtype
+from tfops._core.dtypes import (
+    BOOL,
+    INT32,
+    INT64,
+    REAL,
+    DType,
+    DTypeLike,
+    named,
+    result_dtype,
+)
 from tfops._core.op import op
 from tfops._core.static import Dim, IntLike, static_axis, static_choice, static_size
-
-_INT32, _INT64 = INDEX
 
 
 class TopK(NamedTuple):
@@ -41,13 +48,13 @@ def _position(
 @op(
     "index_reduce",
     BOOL + REAL,
-    lambda array: [(array(2, 3),), (array(2, 3), -1, _INT32)],
+    lambda array: [(array(2, 3),), (array(2, 3), -1, INT32)],
     differentiable=False,
 )
 def argmax(
     input: Tensor,
     axis: IntLike | None = None,
-    output_type: DTypeLike = _INT64,
+    output_type: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
     """The position of the largest element along `axis`: by default the first, not all."""
@@ -57,13 +64,13 @@ def argmax(
 @op(
     "index_reduce",
     BOOL + REAL,
-    lambda array: [(array(2, 3),), (array(2, 3), -1, _INT32)],
+    lambda array: [(array(2, 3),), (array(2, 3), -1, INT32)],
     differentiable=False,
 )
 def argmin(
     input: Tensor,
     axis: IntLike | None = None,
-    output_type: DTypeLike = _INT64,
+    output_type: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
     """The position of the smallest element along `axis`: by default the first, not all."""
@@ -75,7 +82,7 @@ def top_k(
     input: Tensor,
     k: IntLike = 1,
     sorted: bool = True,
-    index_type: DTypeLike = _INT32,
+    index_type: DTypeLike = INT32,
     name: str | None = None,
 ) -> TopK:
     """The `k` largest `values` along the last axis, and their `indices`. They are always sorted."""

@@ -5,6 +5,7 @@ for bit, and `stateless_normal` to rounding. The others match in distribution.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -16,7 +17,10 @@ from tfops._core import dtypes
 from tfops._core.convert import Tensor, convert, known
 from tfops._core.dtypes import (
     FLOAT,
+    FLOAT32,
     INDEX,
+    INT32,
+    INT64,
     DType,
     DTypeLike,
     as_dtype,
@@ -25,6 +29,7 @@ from tfops._core.dtypes import (
     result_dtype,
 )
 from tfops._core.op import op
+from tfops._core.registry import Function
 from tfops._core.static import (
     IntLike,
     IntsLike,
@@ -38,13 +43,11 @@ from tfops._core.static import (
 )
 from tfops._kernels import philox
 
-_INT32, _INT64 = INDEX
-_FLOAT32 = np.dtype(np.float32)
 _REAL = dtypes.named("float16 float32 float64")
 _SEED = np.array([7, -11], np.int32)
 
 
-def _random(dtypes: Any, samples: Any, **options: Any) -> Any:
+def _random(dtypes: Any, samples: Any, **options: Any) -> Callable[[Function], Function]:
     return op("random", dtypes, samples, **{"operands": "", "namespace": "random", **options})
 
 
@@ -64,7 +67,7 @@ def _key(seed: Tensor) -> Array:
 
 def _shape(value: IntsLike, *parameters: Tensor) -> Shape:
     shape = static_shape(value, "shape")
-    check_size(shape, _INT64)
+    check_size(shape, INT64)
     if is_static(shape) and 2 * math.prod(shape) > philox.MAX_WORDS:
         raise ValueError(
             f"shape={list(shape)} is past the limit of {philox.MAX_WORDS // 2:,} values."
@@ -142,7 +145,7 @@ def stateless_uniform(
     seed: Tensor,
     minval: Tensor = 0,
     maxval: Tensor = None,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     alg: str = "auto_select",
 ) -> Array:
@@ -183,7 +186,7 @@ def stateless_normal(
     seed: Tensor,
     mean: Tensor = 0.0,
     stddev: Tensor = 1.0,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     alg: str = "auto_select",
 ) -> Array:
@@ -195,7 +198,7 @@ def stateless_normal(
     pairs = _unit_floats(
         _seed(seed, alg),
         ((count + 1) // 2, 2),
-        jnp.promote_types(dtype, _FLOAT32) if dtype.itemsize < 8 else dtype,
+        jnp.promote_types(dtype, FLOAT32) if dtype.itemsize < 8 else dtype,
     )
     radius, angle = (
         jnp.sqrt(-2 * jnp.log(jnp.maximum(pairs[:, :1], 1e-7))),
@@ -206,7 +209,7 @@ def stateless_normal(
 
 
 def _working_dtype(dtype: DType) -> DType:
-    return narrowed(dtype) if dtype == np.float64 else _FLOAT32
+    return narrowed(dtype) if dtype == np.float64 else FLOAT32
 
 
 @_random(FLOAT, lambda array: [([2, 3], _SEED, array(), array(3, low=1), array.dtype)])
@@ -215,7 +218,7 @@ def stateless_truncated_normal(
     seed: Tensor,
     mean: Tensor = 0.0,
     stddev: Tensor = 1.0,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     alg: str = "auto_select",
 ) -> Array:
@@ -246,7 +249,7 @@ def stateless_binomial(
     seed: Tensor,
     counts: Tensor,
     probs: Tensor,
-    output_dtype: DTypeLike = _INT32,
+    output_dtype: DTypeLike = INT32,
     name: str | None = None,
 ) -> Array:
     """The number of successes in `counts` trials, each with a chance of `probs`."""
@@ -262,7 +265,7 @@ def stateless_binomial(
     INDEX + _REAL, lambda array: [([2, 2], _SEED, [2.0, 30.0], array.dtype)], differentiable=False
 )
 def stateless_poisson(
-    shape: IntsLike, seed: Tensor, lam: Tensor, dtype: DTypeLike = _INT32, name: str | None = None
+    shape: IntsLike, seed: Tensor, lam: Tensor, dtype: DTypeLike = INT32, name: str | None = None
 ) -> Array:
     """Counts of events, at a rate of `lam`."""
     dtype, lam = result_dtype(dtype, INDEX + _REAL), _parameter(lam, "lam")
@@ -275,7 +278,7 @@ def stateless_gamma(
     seed: Tensor,
     alpha: Tensor,
     beta: Tensor = None,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
 ) -> Array:
     """Gamma values with concentration `alpha` and rate `beta`, differentiable in both."""
@@ -291,7 +294,7 @@ def stateless_categorical(
     logits: Tensor,
     num_samples: IntLike,
     seed: Tensor,
-    dtype: DTypeLike = _INT64,
+    dtype: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
     """For each row of `logits`, `num_samples` classes drawn in proportion to `exp(logits)`."""

@@ -15,10 +15,8 @@ from tfops._core.dtypes import BOOL, FLOAT, INEXACT, NUMBER, REAL, DType, is_kin
 from tfops._core.op import op
 from tfops._core.registry import Function
 from tfops._core.shape_values import as_dims
-from tfops._core.static import IntLike, IntsLike, static_axes, static_axis
+from tfops._core.static import Axes, IntLike, IntsLike, static_axes, static_axis
 from tfops._ops.binary import larger
-
-Axes = tuple[int, ...]
 
 
 def _reduction(

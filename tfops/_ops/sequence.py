@@ -12,7 +12,18 @@ from jax.export import is_symbolic_dim
 from tfops._core import dtypes, layout
 from tfops._core.convert import Tensor, convert, convert_indices, convert_together
 from tfops._core.devices import DeviceLike, placement
-from tfops._core.dtypes import ALL, FLOAT, INDEX, NUMBER, DTypeLike, as_dtype, is_kind, result_dtype
+from tfops._core.dtypes import (
+    ALL,
+    FLOAT,
+    FLOAT32,
+    INDEX,
+    INT32,
+    NUMBER,
+    DTypeLike,
+    as_dtype,
+    is_kind,
+    result_dtype,
+)
 from tfops._core.op import op
 from tfops._core.static import (
     Dim,
@@ -29,7 +40,7 @@ from tfops._core.static import (
 from tfops._core.strings import move
 from tfops._ops.binary import as_quotient_dtype
 
-_BOOL, _FLOAT32 = np.dtype(bool), np.dtype(np.float32)
+_BOOL = np.dtype(bool)
 # Of the dtypes of its arguments, `range` takes the last in this order.
 _RANGE_DTYPES = INDEX + FLOAT
 
@@ -125,7 +136,7 @@ def range(
     given["delta"] = delta
     if dtype is None:
         found = {getattr(_bound(value, key), "dtype", None) for key, value in given.items()}
-        dtype = next((each for each in _RANGE_DTYPES[::-1] if each in found), INDEX[0])
+        dtype = next((each for each in _RANGE_DTYPES[::-1] if each in found), INT32)
     dtype = result_dtype(dtype, _RANGE_DTYPES)
     start, limit, delta = (_bound(value, key, dtype) for key, value in given.items())
     shape = (_range_length(start, limit, delta),)
@@ -187,7 +198,7 @@ def eye(
     num_rows: IntLike,
     num_columns: IntLike | None = None,
     batch_shape: IntsLike | None = None,
-    dtype: DTypeLike = _FLOAT32,
+    dtype: DTypeLike = FLOAT32,
     name: str | None = None,
     *,
     device: DeviceLike = None,
@@ -226,7 +237,7 @@ def one_hot(
     given = {"on_value": on_value, "off_value": off_value}
     given = {key: value for key, value in given.items() if value is not None}
     if dtype is None:
-        dtype = convert_together(given)[0].dtype if given else _FLOAT32
+        dtype = convert_together(given)[0].dtype if given else FLOAT32
     on, off = convert_together({"on_value": 1, "off_value": 0} | given, as_dtype(dtype))
     if on.ndim or off.ndim:
         raise ValueError(f"on_value and off_value must be scalars, not {on.shape} and {off.shape}.")

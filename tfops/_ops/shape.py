@@ -26,7 +26,7 @@ from tfops._core.strings import move
 
 
 def _on_host(dims: Any, out_type: DTypeLike) -> Any:
-    dtype = INDEX[0] if out_type is None else as_dtype(out_type, "out_type")
+    dtype = dtypes.INT32 if out_type is None else as_dtype(out_type, "out_type")
     require(dtype, INDEX, "out_type")
     values = as_dims(dims)
     convert([size for size in values.flat if type(size) is int], "the result", dtype)  # Must fit.
