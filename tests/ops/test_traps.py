@@ -208,3 +208,14 @@ def test_a_size_that_overflows_is_refused(call):
 def test_nan_sorts_last():
     same(tfops.sort([1.0, np.nan, -1.0]), np.float32([-1, 1, np.nan]))
     same(tfops.argsort(jnp.array([1.0, np.nan, -1.0]), direction="DESCENDING"), np.int32([1, 0, 2]))
+
+
+def test_wide_intermediates_survive_a_second_transformation():
+    """These compute in 64 bits with x64 off, and JAX replays them outside that setting."""
+    big = np.int32([[2**31 - 1] * 3])
+    same(jax.vmap(jax.jit(tfops.reduce_mean))(big), big[:, 0])
+    for dtype in (tfops.int64, tfops.float64):
+        draw = jax.jit(
+            lambda seed, dtype=dtype: tfops.random.stateless_uniform([3], seed, 0, 9, dtype)
+        )
+        same(jax.vmap(draw)(INTS[None])[0], draw(INTS))

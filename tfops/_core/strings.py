@@ -1,7 +1,6 @@
 """Arrays of byte strings that XLA can move."""
 
 import dataclasses
-import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -251,18 +250,14 @@ def _flatten(value: Any) -> tuple[Sequence[Any], Shape]:
     return array.ravel().tolist(), array.shape
 
 
-def _join(items: Sequence[Any]) -> tuple[bytes, np.ndarray]:
-    """All the strings' bytes end to end, and each one's length."""
+def _bytewise(items: Sequence[Any]) -> Sequence[Any]:
+    """The strings at one byte to a character: as `bytes`, or as they are if all are ASCII."""
     try:
-        text = "".join(items)
+        if _as_bytes("".join(items)).isascii():
+            return items
     except TypeError:
-        if set(map(type, items)) != {bytes}:
-            return _join(list(map(_as_bytes, items)))
-        buffer = io.BytesIO()
-        buffer.writelines(items)  # Several times as fast as `bytes.join` on many short strings.
-        return buffer.getvalue(), _lengths(items)
-    # At a byte to a character, the strings need not be encoded one by one.
-    return _as_bytes(text), _lengths(items if text.isascii() else list(map(str.encode, items)))
+        return items if set(map(type, items)) == {bytes} else list(map(_as_bytes, items))
+    return list(map(str.encode, items))
 
 
 def _lengths(items: Sequence[Any]) -> np.ndarray:
@@ -275,18 +270,16 @@ def _lengths(items: Sequence[Any]) -> np.ndarray:
 def _encode(value: Any, width: int | None) -> np.ndarray:
     items, shape = _flatten(value)
     _check_rank(len(shape))
-    joined, lengths = _join(items)
+    items = _bytewise(items)
+    lengths = _lengths(items)
     longest = int(lengths.max(initial=0))
     width = longest if width is None else static_size(width, "width")
     if width < longest:
         raise ValueError(f"width={width} is less than the longest string, of {longest} bytes.")
-    _check_padding(len(items), width, len(joined))
-    cells = np.zeros(len(items), _cell_dtype(width))
-    cells["length"] = lengths
-    cells = cells.view(np.uint8).reshape(*shape, cells.itemsize)
-    used = np.arange(width, dtype=_LENGTH) < lengths.astype(_LENGTH).reshape(*shape, 1)
-    cells[..., _LENGTH.itemsize :][used] = np.frombuffer(joined, np.uint8)
-    return cells
+    _check_padding(len(items), width, int(lengths.sum()))
+    cells = np.empty(len(items), _cell_dtype(width))
+    cells["length"], cells["text"] = lengths, np.fromiter(items, f"S{width or 1}", len(items))
+    return cells.view(np.uint8).reshape(*shape, cells.itemsize)
 
 
 def _decode(stored: np.ndarray, width: int) -> np.ndarray:

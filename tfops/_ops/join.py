@@ -55,10 +55,8 @@ def concat(values: Sequence[Tensor], axis: IntLike, name: str | None = None) -> 
 def stack(values: Sequence[Tensor], axis: IntLike = 0, name: str | None = None) -> Tensor:
     """Joins arrays of one shape and dtype along a new axis."""
     rows = convert(values, "values")  # Which stacks a list along the first axis.
-    axis = static_axis(axis, rows.ndim) if rows.ndim or axis != 0 else None
-    return move(
-        lambda x: jnp.asarray(x) if axis is None else jnp.moveaxis(jnp.asarray(x), 0, axis), rows
-    )
+    axis = static_axis(axis, rows.ndim)
+    return move(lambda x: jnp.moveaxis(jnp.asarray(x), 0, axis), rows)
 
 
 @op(

@@ -108,12 +108,10 @@ def _unit_floats(seed: Tensor, shape: Shape, dtype: DType) -> Array:
 
 def _rounded(x: Array) -> Array:
     """Makes XLA round `x` here. It would otherwise carry extra bits into the next operation."""
-    info = jnp.finfo(x.dtype)
-    return jnp.where(
-        jnp.isnan(x),
-        np.array(np.nan, x.dtype),
-        lax.reduce_precision(x, info.nexp, info.nmant) if x.dtype == jnp.bfloat16 else x,
-    )
+    if x.dtype == jnp.bfloat16:  # Which XLA computes in float32.
+        x = lax.reduce_precision(x, exponent_bits=8, mantissa_bits=7)
+    # This changes no value, but it keeps a product from fusing with the sum that follows.
+    return jnp.where(jnp.isnan(x), np.array(np.nan, x.dtype), x)
 
 
 def _uniform_integers(seed: Tensor, shape: Shape, low: Tensor, high: Tensor, dtype: DType) -> Array:
