@@ -62,6 +62,16 @@ def test_split_refuses(mode, args, message):
         mode(tfops.split)(*args)
 
 
+@both_modes
+@pytest.mark.parametrize("dtype", ["int2", "uint4", "float4_e2m1fn"])
+def test_packed_dtypes_split_and_join(mode, dtype):
+    def round_trip(x):
+        return tfops.concat(tfops.split(x, [1, 2], 1), 1), tfops.stack([x, x], -1)[..., 1]
+
+    x = (A(3, 3) % 2).astype(dtype)
+    assert [np.asarray(y).tobytes() for y in mode(round_trip)(x)] == [x.tobytes()] * 2
+
+
 @pytest.mark.parametrize("sizes", [[2] * 1000, [0, 1, 2, 1, 1] * 9 + [7]])
 def test_many_pieces(sizes):
     x = A(2, sum(sizes))

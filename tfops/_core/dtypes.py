@@ -1,6 +1,6 @@
 """The dtypes that TensorFlow and JAX share, and `string`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
 import jax
@@ -52,6 +52,7 @@ NUMBER = REAL + COMPLEX
 NUMERIC = BOOL + NUMBER + EXPERIMENTAL
 ALL = (*NUMERIC, string)
 
+_PACKED = frozenset(named("int2 int4 uint2 uint4 float4_e2m1fn"))
 _NUMERIC = frozenset(NUMERIC)
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 # TensorFlow's meanings, where NumPy has another or none.
@@ -100,6 +101,18 @@ def is_kind(dtype: DType, kind: type) -> bool:
 
 def needs_x64(dtype: DType) -> bool:
     return dtype.name in ("int64", "uint64", "float64", "complex128")
+
+
+def unpacked(function: Callable[..., Any], *arrays: Any) -> Any:
+    """Applies a function that only moves elements, giving each element at least a byte.
+
+    XLA for JAX 0.10 aborts on joining arrays whose elements share bytes.
+    """
+    dtype = arrays[0].dtype
+    if dtype not in _PACKED:
+        return function(*arrays)
+    results = function(*map(widen, arrays))
+    return jax.tree.map(lambda x: x.astype(dtype), results)
 
 
 def widen(x: Any) -> jax.Array:

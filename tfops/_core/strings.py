@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 
-from tfops._core.dtypes import string
+from tfops._core.dtypes import string, unpacked
 from tfops._core.static import Shape, brief, is_static, static_size
 from tfops._core.unstable import untraced
 
@@ -182,7 +182,7 @@ def stored_like(value: Any, result: Any) -> Any:
 def move(function: Callable[..., Any], *values: Any) -> Any:
     """Applies a function that only moves elements, or makes zeros, to arrays or to strings."""
     if not isinstance(values[0], StringArray):
-        return function(*values)
+        return unpacked(function, *values)
     return jax.tree.map(_from_cells, jax.vmap(function, -1, -1)(*common_cells(*values)))
 
 

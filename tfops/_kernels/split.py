@@ -11,6 +11,7 @@ from jax.core import Tracer
 from jax.sharding import NamedSharding, Sharding
 
 from tfops._core import layout
+from tfops._core.dtypes import unpacked
 from tfops._core.static import Shape
 
 # XLA compiles a program of its own for each piece, at some 20 ms apiece. Past this many pieces, an
@@ -52,7 +53,7 @@ def _split(x: Array, sizes: Shape, axis: int, target: Sharding | None) -> list[A
     fits = [layout.fitted(sharding, (*x.shape[:axis], n, *x.shape[axis + 1 :])) for n in sizes]
     if any(fit != layout.fitted(sharding, x.shape) for fit in fits):
         sharding = layout.only_where(sharding, lambda at, _: at != axis)
-    pieces = lax.split(layout.constrain(x, sharding), sizes, axis)
+    pieces = unpacked(lambda x: lax.split(x, sizes, axis), layout.constrain(x, sharding))
     return list(map(layout.constrain, pieces, fits))
 
 
