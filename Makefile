@@ -15,7 +15,7 @@ test: $(VENV)/has-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 test-heavy: $(VENV)/has-heavy
-	$(BIN)/python -m pytest -q -m heavy
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m heavy
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -40,7 +40,7 @@ ELEMENTWISE = [
     op
     for op in SHARED
     if tfops.float32 in op.dtypes
-    and op.name not in ("reverse", "scalar_mul", "nn.softsign")
+    and op.name not in ("reverse", "scalar_mul")
     and {"transform_float", "transform_same", "transform_bool", "broadcast", "scalar"}
     & {*op.families}
 ]
@@ -85,6 +85,7 @@ def test_every_name_is_where_tensorflow_has_it(tf, namespace):
     assert extra <= NOT_IN_TENSORFLOW
 
 
+@pytest.mark.heavy
 @over(COMPARABLE)
 def test_every_dtype_matches_tensorflow(tf, op):
     trials, expected = [], []

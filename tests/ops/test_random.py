@@ -52,6 +52,7 @@ DRAWS = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("draw", DRAWS.values(), ids=DRAWS)
 def test_distribution_is_tensorflows(tf, draw):
     ours, theirs = np.asarray(draw(random)), np.asarray(draw(tf.random))

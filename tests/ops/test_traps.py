@@ -178,7 +178,6 @@ def test_refused_only_here(tf, call):
 
 def test_right_where_tensorflow_is_wrong():
     same(tfops.linspace(np.uint8(2), np.uint8(1), 3), np.float32([2, 1.5, 1]))
-    same(tfops.nn.softsign([-np.inf, -1, 0, 3, np.inf]), np.float32([-1, -0.5, 0, 0.75, 1]))
     with jax.enable_x64(True):
         x = np.linspace(-3, 3, 7)
         same(tfops.nn.gelu(x), x * special.ndtr(x), tolerance=4)

@@ -39,7 +39,7 @@ def softplus(features: Tensor, name: str | None = None) -> Array:
 @unary("transform_float", FLOAT, namespace="nn")
 def softsign(features: Tensor, name: str | None = None) -> Array:
     """`x / (1 + abs(x))`."""
-    return jax.nn.soft_sign(features)
+    return features / (1 + jnp.abs(features))
 
 
 def _class_axis(logits: Tensor, axis: IntLike | None) -> int:
