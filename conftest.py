@@ -14,6 +14,8 @@ import tfops
 from tfops._core import registry
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# oneDNN picks its kernels by processor, and they differ on NaN. The oracle must be one everywhere.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 jax.config.update("jax_num_cpu_devices", 4)
 # The suite's time goes on tracing and compiling, which both of these slow down.
 jax.config.update("jax_traceback_in_locations_limit", 1)
