@@ -4,6 +4,7 @@ The benchmark times the whole jitted gradient with respect to the first argument
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -66,6 +67,24 @@ def relative_bias(tile: Tile, p: dict[str, Any], scores: Array) -> Array:
     return jnp.mean(weights * scores)
 
 
+def along_rays(activation: Callable[[Array], Array]) -> Callable[..., Array]:
+    """Fourier features and rotary positions have this form, in which the cotangent is costly."""
+
+    def loss(tile: Tile, p: dict[str, Any], depths: Array) -> Array:
+        samples = [1, depths.shape[1], 1]
+        points = tile(p["origins"], samples) + tile(p["directions"], samples) * depths
+        return jnp.mean(activation(3 * points) ** 2)
+
+    return loss
+
+
+ACTIVATIONS = {
+    "sine": jnp.sin,
+    "erf": jax.lax.erf,
+    "gelu": partial(jax.nn.gelu, approximate=False),
+    "gelu by tanh": jax.nn.gelu,
+}
+
 MODELS = [
     Model(
         "class token and positions",
@@ -105,4 +124,14 @@ MODELS = [
         (8, 64, 64, 64),
     ),
     Model("relative attention bias", relative_bias, {"bias": (1, 8, 128, 128)}, (24, 8, 128, 128)),
+    *(
+        Model(
+            f"{name} along rays, rows of {row}",
+            along_rays(activation),
+            {"origins": (rays, 1, row), "directions": (rays, 1, row)},
+            (rays, 48, row),
+        )
+        for name, activation in ACTIVATIONS.items()
+        for rays, row in [(10_000, 3), (1000, 64)]
+    ),
 ]

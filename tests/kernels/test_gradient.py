@@ -12,13 +12,12 @@ from hypothesis import strategies as st
 import tfops
 from support import both_modes, same
 from tfops._kernels import cpu, portable
-from tfops._kernels.cpu import Fold, ReduceRows
+from tfops._kernels.cpu import Fold, Reduce, Store
+from tfops._kernels.source import Source
 from tfops._kernels.tiling import Tiling
 
 # Roundings allowed, of the sum of the terms' magnitudes. One rounding is half an epsilon.
 ROUNDINGS = {"float16": 1, "bfloat16": 1, "float32": 4}
-
-ROWS = ReduceRows()
 
 # The passes for float32, each fold as its slices per axis.
 BRANCHES = {
@@ -30,10 +29,26 @@ BRANCHES = {
     Tiling((3,), (52,)): [(13,), (4,)],
     Tiling((3, 2), (97, 2)): [(12, 1), (8, 1), (1, 2)],
     Tiling((2, 3), (1009, 1)): [(15,), (22,), (3,)],
-    Tiling((2000, 1, 1), (1, 6, 7)): [ROWS],
-    Tiling((999, 1), (3, 40)): [ROWS, (3, 1)],
+    Tiling((2000, 1, 1), (1, 6, 7)): [Reduce((1, 42))],
+    Tiling((999, 1), (3, 40)): [Reduce((1, 40)), (3, 1)],
     Tiling((99, 1), (1, 1024)): [(1, 15), (1, 17), (1, 4)],
     Tiling((60, 1), (1, 63)): [(1, 9), (1, 7)],
+    Tiling((3, 1, 300), (1, 96, 1)): [Reduce((1, 96, 1))],
+    Tiling((1, 256), (1000, 1)): [Reduce((125, 1)), Reduce((8, 1), in_float64=True)],
+    Tiling((1, 1, 256), (24, 20, 1)): [Reduce((6, 20, 1)), Reduce((4, 1, 1), in_float64=True)],
+}
+
+# The first pass for a float32 cotangent that is still to be computed.
+FIRST_PASSES = {
+    (Source.CHEAP, Tiling((3, 1, 300), (1, 96, 1))): Fold((1, 12, 1)),
+    (Source.CHEAP, Tiling((999, 1, 3), (1, 48, 1))): Fold((1, 12)),
+    (Source.BROADCAST, Tiling((999, 1, 3), (1, 48, 1))): Store(),
+    (Source.BROADCAST, Tiling((99, 1, 64), (1, 48, 1))): Fold((1, 12, 1)),
+    (Source.COSTLY, Tiling((999, 1, 3), (1, 48, 1))): Reduce((1, 48, 1)),
+    (Source.COSTLY, Tiling((999, 1, 20), (1, 4, 1))): Reduce((1, 4, 1)),
+    (Source.COSTLY, Tiling((9, 1, 64), (1, 128, 1))): Reduce((1, 128, 1)),
+    (Source.COSTLY, Tiling((20, 30, 3), (9, 40, 1))): Reduce((1, 40, 1)),
+    (Source.COSTLY, Tiling((9, 1, 64), (1, 197, 1))): Reduce((1, 197, 1), in_float64=True),
 }
 
 
@@ -70,12 +85,35 @@ def assert_accurate(gradient, tiling, dtype):
         assert (error <= ROUNDINGS[dtype] * rounding).all(), (error / rounding).max()
 
 
+def summing(tiling, source):
+    return jax.jit(lambda g: cpu.sum_tiles(g, tiling=tiling, partitioned=False, source=source))
+
+
 @pytest.mark.parametrize("tiling", BRANCHES, ids=str)
 def test_each_branch(tiling):
     _, passes = cpu.plan(tiling, tfops.float32)
     assert [getattr(each, "slices", each) for each in passes] == BRANCHES[tiling]
     for dtype in ROUNDINGS:
         assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
+
+
+@pytest.mark.parametrize(("source", "tiling"), FIRST_PASSES, ids=str)
+def test_each_source(source, tiling):
+    first = cpu.plan(tiling, tfops.float32, source)[1][0]
+    assert (type(first), first) == (
+        type(FIRST_PASSES[source, tiling]),
+        FIRST_PASSES[source, tiling],
+    )
+    for dtype in ("float32", "bfloat16"):
+        assert_accurate(summing(tiling, source), tiling, dtype)
+
+
+@given(tilings())
+@example(Tiling((1, 2**14), (128, 1)))
+@example(Tiling((1, 50_000), (64, 1)))
+@example(Tiling((2, 3, 2, 3, 2, 33), (2, 3, 2, 3, 2, 3)))
+def test_accuracy_of_a_costly_cotangent(tiling):
+    assert_accurate(summing(tiling, Source.COSTLY), tiling, "float32")
 
 
 @given(tilings(), st.sampled_from(["int8", "uint32", "int4"]))

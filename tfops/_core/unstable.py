@@ -4,7 +4,8 @@ CI runs the oldest and the newest JAX so that a change here is noticed.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -12,11 +13,70 @@ from jax.core import ShapedArray, Tracer
 from jax.experimental import jet
 from jax.interpreters import ad, batching, mlir
 from jax.sharding import AbstractMesh, NamedSharding
+from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import chlo, stablehlo
 
 if TYPE_CHECKING:
     from jax.extend.core import Primitive
 else:  # The same class. Importing `jax.extend` would double the time that tfops takes to import.
     Primitive = type(jax.lax.add_p)
+
+# For `jax.jit(inline=)`: leave no trace of the call in the caller's jaxpr. `True` once meant that.
+INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+
+
+class Emitted:
+    """The StableHLO that stands so far, as a lowering rule finds it."""
+
+    def __init__(self, context: mlir.LoweringRuleContext, operand: Any) -> None:
+        self._module = context.module_context
+        self._function = self._function_of(operand)
+
+    @staticmethod
+    def size(value: Any) -> int:
+        """How many elements `value` has, or 0 if that is not fixed."""
+        fixed = isinstance(value.type, ir.RankedTensorType) and value.type.has_static_shape
+        return math.prod(value.type.shape) if fixed else 0
+
+    def producer(self, value: Any) -> tuple[str | None, list[Any]]:
+        """The op that makes `value`, if any, and what it reads. A call reads what it returns."""
+        if isinstance(value.owner, ir.Block):
+            return None, []
+        op = value.owner.operation
+        operands = list(op.operands)
+        if op.name == "func.call":
+            body = self._module.symbol_table[op.attributes["callee"].value].regions[0].blocks[0]
+            returned = body.operations[len(body.operations) - 1].operands
+            operands.append(returned[ir.OpResult(value).result_number])
+        return op.name, operands
+
+    def comes_from_caller(self, value: Any) -> bool:
+        """Whether `value` is an argument of the function being emitted, and that is not `main`."""
+        return (
+            isinstance(value.owner, ir.Block)
+            and value.owner.owner.operation == self._function
+            and self._function.attributes["sym_name"].value != "main"
+        )
+
+    def holds(self, names: Iterable[str], size: int) -> bool:
+        """Whether one of the ops `names`, anywhere in the module, makes `size` elements."""
+        sizes = set()
+
+        def note(op: Any) -> Any:
+            sizes.add(self.size(op.results[0]))
+            return ir.WalkResult.ADVANCE
+
+        for dialect, _, name in (name.partition(".") for name in names):
+            kind = getattr({"chlo": chlo, "stablehlo": stablehlo}[dialect], f"{name.title()}Op")
+            self._module.module.operation.walk(note, op_class=kind)
+        return size in sizes
+
+    @staticmethod
+    def _function_of(value: Any) -> Any:
+        op = (value.owner.owner if isinstance(value.owner, ir.Block) else value.owner).operation
+        while op.name != "func.func":
+            op = op.parent
+        return op
 
 
 def define_linear(
@@ -26,12 +86,11 @@ def define_linear(
     transpose: Callable[..., jax.Array],
     batch: Callable[..., jax.Array],
     lower: Callable[..., jax.Array],
-    lower_on_cpu: Callable[..., jax.Array] | None = None,
 ) -> None:
     """Gives a linear primitive of one operand all its rules.
 
     Each rule gets one array and the primitive's parameters. `batch` also gets the mapped axis,
-    which it must keep in place, and `lower_on_cpu` whether the code is `partitioned` among devices.
+    which it must keep in place.
     """
 
     @jax.jit(static_argnums=1)
@@ -42,11 +101,6 @@ def define_linear(
         with jax.disable_jit(False):  # Or else `bind` would call `run` again.
             return compiled(x, tuple(params.items()))
 
-    def lower_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
-        assert lower_on_cpu is not None
-        rule = mlir.lower_fun(lower_on_cpu, multiple_results=False)
-        return rule(context, x, partitioned=_is_partitioned(context), **params)
-
     primitive.def_impl(run)
     primitive.def_abstract_eval(abstract_eval)
     ad.deflinear2(primitive, lambda g, _, **params: [transpose(g, **params)])
@@ -56,8 +110,39 @@ def define_linear(
     )
     jet.deflinear(primitive)
     mlir.register_lowering(primitive, mlir.lower_fun(lower, multiple_results=False))
-    if lower_on_cpu is not None:
-        mlir.register_lowering(primitive, lower_cpu, platform="cpu")
+
+
+def specialize_on_cpu(
+    primitive: Primitive,
+    *,
+    inspect: Callable[[Any, Emitted], Hashable],
+    lower: Callable[..., jax.Array],
+    lower_on_cpu: Callable[..., jax.Array],
+) -> None:
+    """Gives a primitive of one operand a lowering for CPU that depends on what makes the operand.
+
+    Besides the parameters, `lower_on_cpu` gets what `inspect` found, as `source`, and whether the
+    code is `partitioned` among devices.
+    """
+    # A rule that JAX caches never sees its real operand, and one that it does not cache cannot be
+    # for one platform. So the first only looks, and hands over to a second primitive.
+    inspected = Primitive(f"{primitive.name}_inspected")
+    inspected.def_effectful_abstract_eval(
+        lambda x, *, source, **params: primitive.abstract_eval(x, **params)
+    )
+
+    def look(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
+        rule = mlir.lower_fun(inspected.bind, multiple_results=False)
+        return rule(context, x, source=inspect(x, Emitted(context, x)), **params)
+
+    def on_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
+        rule = mlir.lower_fun(lower_on_cpu, multiple_results=False)
+        return rule(context, x, partitioned=_is_partitioned(context), **params)
+
+    elsewhere = mlir.lower_fun(lambda x, source, **params: lower(x, **params), False)
+    mlir.register_lowering(primitive, look, cacheable=False)
+    mlir.register_lowering(inspected, elsewhere)
+    mlir.register_lowering(inspected, on_cpu, platform="cpu")
 
 
 def _is_partitioned(context: mlir.LoweringRuleContext) -> bool:

@@ -2,7 +2,8 @@
 
 XLA's reduction is slow there over any axis but the last, and it adds in long chains, which loses
 accuracy. Adding slices vectorises, fuses with whatever makes the cotangent, and can go pairwise.
-`plan` chooses a few passes over ever fewer partial sums, and `sum_tiles` carries them out.
+`plan` chooses a few passes over ever fewer partial sums, to suit the tiling and where the cotangent
+comes from, and `sum_tiles` carries them out.
 """
 
 import itertools
@@ -17,6 +18,7 @@ from jax import Array, lax
 from tfops._core.dtypes import DType, widen
 from tfops._core.static import Shape, is_static
 from tfops._kernels import portable
+from tfops._kernels.source import Source
 from tfops._kernels.tiling import Tiling
 
 # XLA copies a producer, be it only the widening to float32, into at most 15 slices of one loop.
@@ -33,14 +35,29 @@ _LONG_ROW = 32
 _LARGE = 2**16
 # That library's chains grow with the row. Past this, float32 drifts beyond the promised error.
 _LONGEST_CHAINED_ROW = 256
+# Across rows, its chains keep the promise for this many copies.
+_MOST_CHAINED_COPIES = 128
+# With fewer copies than this in one call, it spends its time on writing the partial sums.
+_FEW_CHAINED_COPIES = 32
+# The older library adds rows longer than this one at a time, slowly and in a single chain.
+_LONGEST_LIBRARY_ROW = 2**14 if jax.__version_info__ < (0, 12, 2) else math.inf
+# From rows of this length on, it reads a stored array as fast as a fold does, and compiles sooner.
+_MID_SIZED_ROW = 256
 # After two passes little is left, so float64 is cheap, and it spares the errors that weigh most.
 _PASSES_IN_FLOAT32 = 2
 
 _DOUBLED = {np.dtype(np.float32): np.float64, np.dtype(np.complex64): np.complex128}
 
 
-class ReduceRows(NamedTuple):
-    """A pass that sums the last axis, which holds adjacent copies of single elements."""
+class Store(NamedTuple):
+    """A pass that only writes the cotangent out, so that the next does not compute it."""
+
+
+class Reduce(NamedTuple):
+    """A pass in which XLA's own reduction sums so many adjacent copies along each axis."""
+
+    counts: Shape
+    in_float64: bool = False
 
 
 class Fold(NamedTuple):
@@ -52,18 +69,65 @@ class Fold(NamedTuple):
     slices: Shape
 
 
-def plan(tiling: Tiling, dtype: DType) -> tuple[Tiling, list[ReduceRows | Fold]] | None:
+Pass = Store | Reduce | Fold
+
+
+def plan(
+    tiling: Tiling, dtype: DType, source: Source = Source.STORED
+) -> tuple[Tiling, list[Pass]] | None:
     """The layout to work in and the passes to make, or None where the portable sum must serve."""
     if tiling.spread or not is_static(tiling.tiled_shape) or 0 in tiling.tiled_shape:
         return None
+    large = math.prod(tiling.tiled_shape) >= _LARGE
+    if large and dtype == np.float32 and (passes := _library_passes(tiling, source)):
+        return tiling, passes
     tiling = _lengthen_rows(tiling)
     copies = list(tiling.multiples)
     longest = _LONGEST_CHAINED_ROW if dtype in _DOUBLED else math.inf
-    large = math.prod(tiling.tiled_shape) >= _LARGE
     if large and tiling.shape[-1] == 1 and _LONG_ROW <= copies[-1] <= longest:
-        return tiling, [ReduceRows(), *_folds([*copies[:-1], 1], _STORED_SLICES, fill_up=False)]
+        rows = Reduce((1,) * (len(copies) - 1) + (copies[-1],))
+        return tiling, [rows, *_folds([*copies[:-1], 1], _STORED_SLICES, fill_up=False)]
     # Partial sums are wider than a narrow cotangent, so its first pass must shrink it all it can.
-    return tiling, [*_folds(copies, _FUSED_SLICES, fill_up=dtype.itemsize < 4)]
+    folds = list(_folds(copies, _FUSED_SLICES, fill_up=dtype.itemsize < 4))
+    # Over short rows, the index arithmetic of a broadcast keeps a fold from being vectorised.
+    slow_to_fuse = source is Source.BROADCAST and _last_run(tiling)[1] < _LONG_ROW
+    if large and folds and (slow_to_fuse or source is Source.COSTLY):
+        return tiling, [Store(), *folds]
+    return tiling, [*folds]
+
+
+def _last_run(tiling: Tiling) -> tuple[list[int], int]:
+    """The last axes whose copies follow one another in memory, and how long each copy is."""
+    axes: list[int] = []
+    row = 1
+    for axis in reversed(range(len(tiling.shape))):
+        if axes and tiling.shape[axis] > 1:
+            break
+        row *= tiling.shape[axis]
+        if tiling.multiples[axis] > 1:
+            axes.append(axis)
+    return axes, row
+
+
+def _library_passes(tiling: Tiling, source: Source) -> list[Pass]:
+    """Hands a float32 sum to XLA's vector library, where that is the better way. Or else nothing.
+
+    The library computes a costly cotangent once for all its sums, and needs no compiling.
+    """
+    axes, row = _last_run(tiling)
+    counts, room = [1] * len(tiling.shape), _MOST_CHAINED_COPIES
+    for axis in axes:
+        counts[axis] = max(n for n in range(1, room + 1) if tiling.multiples[axis] % n == 0)
+        room = room // counts[axis] if counts[axis] == tiling.multiples[axis] else 1
+    rest = tuple(count // n for count, n in zip(tiling.multiples, counts, strict=True))
+    many, done = math.prod(counts) >= _FEW_CHAINED_COPIES, math.prod(rest) == 1
+    if not axes or row > _LONGEST_LIBRARY_ROW:
+        return []
+    if source is Source.COSTLY and not (many or done):
+        return [Reduce(tiling.multiples, in_float64=True)]
+    if source is Source.COSTLY or (source is Source.STORED and many and row >= _MID_SIZED_ROW):
+        return [Reduce(tuple(counts))] + [Reduce(rest, in_float64=True)] * (not done)
+    return []
 
 
 def _lengthen_rows(tiling: Tiling) -> Tiling:
@@ -105,9 +169,11 @@ def _best_share(count: int, width: int) -> int:
     return min(range(8, width + 1), key=lambda n: (count % n, -n))
 
 
-def sum_tiles(g: Array, *, tiling: Tiling, partitioned: bool) -> Array:
+def sum_tiles(
+    g: Array, *, tiling: Tiling, partitioned: bool, source: Source = Source.STORED
+) -> Array:
     # Slices along an axis that XLA has sharded would each need communication.
-    chosen = None if partitioned else plan(tiling, g.dtype)
+    chosen = None if partitioned else plan(tiling, g.dtype, source)
     with jax.enable_x64(True):
         if chosen is None:
             return portable.sum_tiles(g, tiling=tiling, lift=_double)
@@ -115,21 +181,37 @@ def sum_tiles(g: Array, *, tiling: Tiling, partitioned: bool) -> Array:
         return _run(passes, g.reshape(work.tiled_shape), work.shape).reshape(tiling.shape)
 
 
-def _run(passes: list[ReduceRows | Fold], g: Array, shape: Shape) -> Array:
-    sums = g
+def _run(passes: list[Pass], g: Array, shape: Shape) -> Array:
+    sums = _store(g) if Store() in passes else g
     waiting: list[Array] = []
-    for index, step in enumerate(passes):
+    for index, step in enumerate(step for step in passes if not isinstance(step, Store)):
         lift = _double if index >= _PASSES_IN_FLOAT32 and g.dtype in _DOUBLED else widen
-        if isinstance(step, ReduceRows):
-            sums = lax.reduce_sum(lift(sums), [g.ndim - 1])[..., None]
+        if isinstance(step, Reduce):
+            sums = _reduce(_double(sums) if step.in_float64 else lift(sums), step.counts, shape)
         else:
             sums, left_over = _fold(sums, step.slices, shape, lift)
             waiting += left_over
         if waiting and waiting[0].shape == sums.shape:
             sums, waiting = _add_pairwise([*map(lift, waiting), sums]), []
+        if sums.shape == shape:
+            sums = sums.astype(g.dtype)
         # The result is stored too, or else each consumer of the gradient would sum it anew.
-        sums = _store(sums.astype(g.dtype) if sums.shape == shape else sums)
+        # XLA stores that of its library anyway.
+        if not (isinstance(step, Reduce) and g.dtype == np.float32):
+            sums = _store(sums)
     return sums
+
+
+def _reduce(x: Array, counts: Shape, shape: Shape) -> Array:
+    factors = [
+        (size, summed)
+        for length, count, one in zip(x.shape, counts, shape, strict=True)
+        for size, summed in ((length // one // count, False), (count, True), (one, False))
+        if size > 1  # The library is not offered a sum over an axis of length 1.
+    ]
+    grid = x.reshape([size for size, _ in factors])
+    total = lax.reduce_sum(grid, [axis for axis, (_, summed) in enumerate(factors) if summed])
+    return total.reshape([length // count for length, count in zip(x.shape, counts, strict=True)])
 
 
 def _double(x: Array) -> Array:

@@ -13,8 +13,9 @@ from jax.sharding import NamedSharding, Sharding
 
 from tfops._core import layout
 from tfops._core.static import Shape, check_size
-from tfops._core.unstable import Primitive, define_linear, retype
+from tfops._core.unstable import INLINE, Primitive, define_linear, retype, specialize_on_cpu
 from tfops._kernels import cpu, portable
+from tfops._kernels.source import source_of
 from tfops._kernels.tiling import Tiling
 
 tile_p = Primitive("tfops_tile")
@@ -40,7 +41,7 @@ def tile_grad(g: Array, shape: Shape, multiples: Shape) -> Array:
 
 
 # Going through jit puts eager calls on JAX's C++ fast path; under a trace, `inline` removes it.
-@jax.jit(static_argnums=(1, 2), inline=True)
+@jax.jit(static_argnums=(1, 2), inline=INLINE)
 def _tile(x: Array, multiples: Shape, target: Sharding | None) -> Array:
     tiling = Tiling(x.shape, multiples + (1,) * (x.ndim - len(multiples)))
     check_size(tiling.tiled_shape, x.dtype)
@@ -49,12 +50,12 @@ def _tile(x: Array, multiples: Shape, target: Sharding | None) -> Array:
     return layout.constrain(tile_p.bind(x, tiling=_spread_over(sharding, tiling)), sharding)
 
 
-@jax.jit(static_argnums=(1, 2), inline=True)
+@jax.jit(static_argnums=(1, 2), inline=INLINE)
 def _fill(value: Array, shape: Shape, target: Sharding | None) -> Array:
     return _tile(lax.expand_dims(value, range(len(shape))), shape, target)
 
 
-@jax.jit(static_argnums=(1, 2), inline=True)
+@jax.jit(static_argnums=(1, 2), inline=INLINE)
 def _tile_grad(g: Array, tiling: Tiling, target: Sharding | None) -> Array:
     sharding = layout.fitted(layout.layout_of(g, target), g.shape)
     total = tile_grad_p.bind(layout.constrain(g, sharding), tiling=_spread_over(sharding, tiling))
@@ -110,5 +111,7 @@ define_linear(
     transpose=tile_p.bind,
     batch=_batch(tile_grad_p),
     lower=portable.sum_tiles,
-    lower_on_cpu=cpu.sum_tiles,
+)
+specialize_on_cpu(
+    tile_grad_p, inspect=source_of, lower=portable.sum_tiles, lower_on_cpu=cpu.sum_tiles
 )

@@ -164,8 +164,8 @@ def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
     for number, step in enumerate(chosen[1], 1):
         if isinstance(step, cpu.Fold):
             yield f"CPU pass {number}: adds {math.prod(step.slices)} slices pairwise"
-        else:
-            yield f"CPU pass {number}: sums rows of {chosen[0].multiples[-1]:,} adjacent copies"
+        elif isinstance(step, cpu.Reduce):
+            yield f"CPU pass {number}: sums {math.prod(step.counts):,} copies in one reduction"
 
 
 def _part(index: tuple[slice, ...], shape: Shape) -> str:
