@@ -80,6 +80,7 @@ from tfops._ops.unary import (
     tanh,
 )
 from tfops._tools.explain import explain
+from tfops._untile.api import untile
 from tfops._version import __version__
 from tfops.dtypes import (
     bfloat16,
@@ -255,6 +256,7 @@ __all__ = [
     "uint32",
     "uint64",
     "unstack",
+    "untile",
     "where",
     "zeros",
     "zeros_like",

@@ -126,7 +126,7 @@ def _library_passes(tiling: Tiling, source: Source) -> list[Pass]:
     if source is Source.COSTLY and not (many or done):
         return [Reduce(tiling.multiples, in_float64=True)]
     if source is Source.COSTLY or (source is Source.STORED and many and row >= _MID_SIZED_ROW):
-        return [Reduce(tuple(counts))] + [Reduce(rest, in_float64=True)] * (not done)
+        return [Reduce(tuple(counts)), *([] if done else [Reduce(rest, in_float64=True)])]
     return []
 
 

@@ -1,0 +1,1 @@
+"""`tfops.untile`: runs a function's jaxpr without building its tiles."""

@@ -1,0 +1,73 @@
+"""`tfops.untile` itself. What does the work is imported on first use."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+
+from tfops._core.static import brief
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@dataclasses.dataclass(eq=False)
+class Observer:
+    """Collects the journal of each untiled call. With `rewrites` off, the calls run as written."""
+
+    rewrites: bool
+    journals: list[Any] = dataclasses.field(default_factory=list)
+
+
+# For `tfops.explain`. It is part of jit's cache key, so an observed function is traced anew.
+observer = jax.make_user_context(default_value=None)
+
+
+def untile(function: Callable[P, R]) -> Callable[P, R]:
+    """Makes a function faster by not building the copies that it asks for.
+
+    What `tile`, `fill`, `repeat` and `broadcast_to` copy, be they ours or `jax.numpy`'s, is worked
+    on once and not once per copy. An op through which copies cannot pass gets them built, and runs
+    as it did. Nothing changes but the order of sums, and only where a count of work says that it
+    pays. `tfops.explain(untiled, *args)` tells what became of each tile.
+
+    Put it inside `jax.grad`, so that the gradient is that of the cheaper program, and put `jax.jit`
+    outside, since each call traces `function`.
+
+    Args:
+        function: Any callable, such as a loss, a method, or a Flax or Equinox model. Its arguments
+            and results can be anything, and none needs to be marked as static.
+
+    Returns:
+        A function with the same signature and results.
+
+    Examples:
+        >>> @tfops.untile
+        ... def scores(points, summary, weights):
+        ...     features = tfops.concat([points, tfops.tile(summary, [len(points), 1])], axis=1)
+        ...     return features @ weights  # The summary's share is computed once.
+        >>> jax.jit(scores)(jnp.ones((1000, 3)), jnp.ones((1, 256)), jnp.ones((259, 8)))[0, :2]
+        Array([259., 259.], dtype=float32)
+    """
+    if not callable(function):
+        raise TypeError(
+            f"untile: function must be callable, but is {brief(function)}. "
+            "Pass the function itself, as in tfops.untile(loss)(parameters)."
+        )
+
+    @functools.wraps(function, updated=())
+    def untiled(*args: P.args, **kwargs: P.kwargs) -> R:
+        from tfops._untile import rewrite, stateful
+
+        watching = observer.value
+        if watching and not watching.rewrites:
+            return function(*args, **kwargs)
+        call, finish = stateful.purify(function, args, kwargs)
+        result, journal = rewrite.run(call)
+        if watching:
+            watching.journals.append(journal)
+        return finish(result)
+
+    return untiled

@@ -1,0 +1,117 @@
+"""The rule for convolutions.
+
+Joined channels become a sum of convolutions. Along an axis of the image that is all copies, the
+real convolution runs on an image that is just long enough to have both borders and an inside, so
+the borders are exact, and the inside is then copied.
+"""
+
+import math
+from typing import NamedTuple
+
+from jax import Array
+
+from tfops._core.dtypes import DType
+from tfops._core.static import Dim, is_static
+from tfops._untile import factors
+from tfops._untile.arithmetic import cast, total
+from tfops._untile.forms import (
+    Copies,
+    Form,
+    Joined,
+    NoRule,
+    build,
+    cut,
+    expand_along,
+    join,
+    merge,
+    replaced,
+)
+from tfops._untile.jaxprs import Equation, bind
+from tfops._untile.moves import tile
+from tfops._untile.products import partial_dtype
+
+
+class _Short(NamedTuple):
+    """An axis of `length` whose result, with `period` outputs after `head` repeated, is the whole."""
+
+    length: int
+    head: int
+    period: int
+    repeats: Dim
+
+
+def convolve(eqn: Equation, image: Form, kernel: Form) -> Form:
+    if eqn.params["batch_group_count"] != 1:
+        raise NoRule
+    channels = eqn.params["dimension_numbers"].lhs_spec[1]
+    splits = isinstance(image, Joined) and image.axis == channels
+    if not splits or eqn.params["feature_group_count"] != 1:
+        return _convolve(eqn, image, build(kernel), eqn.params["preferred_element_type"])
+    assert isinstance(image, Joined)
+    # JAX cannot differentiate a convolution that widens, so the operands are widened instead.
+    dtype = partial_dtype(eqn)
+    kernels = cut(cast(kernel, dtype), eqn.params["dimension_numbers"].rhs_spec[1], image.sizes)
+    pairs = zip(image.parts, kernels, strict=True)
+    terms = (_convolve(eqn, cast(part, dtype), build(piece), dtype) for part, piece in pairs)
+    return cast(total(terms), eqn.outvars[0].aval.dtype)
+
+
+def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: DType) -> Form:
+    (batch, channels, *spatial), _, (out_batch, _, *out_spatial) = eqn.params["dimension_numbers"]
+    if isinstance(image, Joined) and image.axis == batch:
+        return join((_convolve(eqn, part, kernel, dtype) for part in image.parts), out_batch)
+    x = merge(image)
+    passing, shortened, mixed = {out_batch: x.axes[batch]}, {}, [channels]
+    for index, (axis, out_axis) in enumerate(zip(spatial, out_spatial, strict=True)):
+        if _is_pointwise(eqn, index):
+            passing[out_axis] = x.axes[axis]
+            continue
+        mixed.append(axis)
+        if factors.core_length(x.axes[axis]) == 1 and (short := _shorten(eqn, index)):
+            shortened[out_axis] = short
+            x = Copies(x.core, replaced(x.axes, axis, factors.copies(short.length)))
+    (core,) = bind(eqn, expand_along(x, mixed).core, kernel, preferred_element_type=dtype)
+    result: Form = Copies(
+        core, tuple(passing.get(i, factors.data(n)) for i, n in enumerate(core.shape))
+    )
+    # Inner axes are put together while the array is small, and only the outermost waits.
+    for axis, short in sorted(shortened.items(), reverse=True):
+        result = _lengthen(merge(result), axis, short)
+    return result
+
+
+def _window(eqn: Equation, index: int) -> tuple[int, int, int, tuple[Dim, Dim]]:
+    """Along one axis of the image: the kernel's reach, the stride, the dilation and the padding."""
+    params = eqn.params
+    taps = eqn.invars[1].aval.shape[params["dimension_numbers"].rhs_spec[2 + index]]
+    reach = (taps - 1) * params["rhs_dilation"][index] + 1
+    stride, dilation = params["window_strides"][index], params["lhs_dilation"][index]
+    return reach, stride, dilation, tuple(params["padding"][index])
+
+
+def _is_pointwise(eqn: Equation, index: int) -> bool:
+    return _window(eqn, index) == (1, 1, 1, (0, 0))
+
+
+def _shorten(eqn: Equation, index: int) -> _Short | None:
+    reach, stride, dilation, (low, _) = _window(eqn, index)
+    numbers = eqn.params["dimension_numbers"]
+    length = eqn.invars[0].aval.shape[numbers.lhs_spec[2 + index]]
+    outputs = eqn.outvars[0].aval.shape[numbers.out_spec[2 + index]]
+    if not is_static([length, outputs, reach, low]):
+        return None
+    # The inside is the outputs whose windows touch no padding. A dilated image gives it a period.
+    head = -(-max(low, 0) // stride)
+    end = min(outputs, ((length - 1) * dilation + low - reach + 1) // stride + 1)
+    span = math.lcm(stride, dilation)
+    repeats = (end - head) // (span // stride)
+    short = length - (repeats - 1) * (span // dilation)
+    return _Short(short, head, span // stride, repeats) if repeats > 1 and short > 0 else None
+
+
+def _lengthen(x: Copies, axis: int, short: _Short) -> Form:
+    sizes = [short.head, short.period, x.shape[axis] - short.head - short.period]
+    parts = cut(x, axis, [size for size in sizes if size])
+    inside = min(short.head, 1)
+    parts[inside] = tile(parts[inside], replaced([1] * len(x.shape), axis, short.repeats))
+    return join(parts, axis)

@@ -1,0 +1,173 @@
+"""Runs a jaxpr on values that may have copies, and decides which rewrites to keep."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+from jax.core import ShapedArray
+
+from tfops._core import layout
+from tfops._core.dtypes import NUMERIC
+from tfops._untile import (
+    arithmetic,
+    convolutions,
+    derivatives,
+    jaxprs,
+    moves,
+    nested,
+    products,
+    work,
+)
+from tfops._untile.forms import Form, NoRule
+from tfops._untile.jaxprs import Equation, Jaxpr, Program
+from tfops._untile.values import Built, Journal, Tile, Value
+
+RULES: dict[str, Callable[..., Form | list[Form]]] = {
+    **moves.RULES,
+    **arithmetic.RULES,
+    "dot_general": products.dot,
+    "conv_general_dilated": convolutions.convolve,
+}
+
+LIBRARIES = tuple(
+    os.path.dirname(path) + os.sep for path in (jax.__file__, os.path.dirname(__file__))
+)
+
+
+@dataclasses.dataclass
+class Interpreter:
+    """Each equation runs as it is written, and beside it runs its rule, if its operands have copies.
+
+    Attributes:
+        caller: The call of a function of JAX's or ours that is being run, for its source line.
+        open_derivatives: The functions with a `custom_jvp` whose derivatives are being run.
+        barren: The jitted functions known to gain nothing from operands without copies.
+    """
+
+    journal: Journal = dataclasses.field(default_factory=Journal)
+    caller: Equation | None = None
+    open_derivatives: frozenset[str] = frozenset()
+    barren: set[Jaxpr] = dataclasses.field(default_factory=set)
+
+    def fork(self, **changes: Any) -> "Interpreter":
+        """An interpreter with a journal of its own, for an attempt that may be thrown away."""
+        return dataclasses.replace(self, journal=Journal(), **changes)
+
+    def run(self, jaxpr: Jaxpr, operands: Sequence[Value]) -> list[Value]:
+        return jaxprs.walk(jaxpr, operands, self._step, Value)
+
+    def built(
+        self, eqn: Equation, values: Sequence[Value], unprofitable: bool = False
+    ) -> list[Any]:
+        """The arrays of `values`, with a note that `eqn` is what needs them."""
+        self.journal.note_built(values, Built(self.caller or eqn, _name(eqn), unprofitable))
+        return [value.array for value in values]
+
+    def _as_written(self, eqn: Equation, operands: list[Value], **why: bool) -> list[Value]:
+        return [*map(Value, jaxprs.bind(eqn, *self.built(eqn, operands, **why)))]
+
+    def _step(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        name = eqn.primitive.name
+        if name == "jit" and not nested.places_arrays(eqn):
+            return self._inline(eqn, operands)
+        if name in nested.RULES:
+            return self._nest(eqn, operands)
+        if name == "custom_jvp_call" and any(x.form for x in operands):
+            return self._rewrite(eqn, operands, functools.partial(derivatives.call, self))
+        if name in RULES and (any(x.form for x in operands) or _makes_copies(eqn)):
+            return self._rewrite(eqn, operands, RULES[name])
+        return self._as_written(eqn, operands)
+
+    def _inline(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        body, has_copies = eqn.params["jaxpr"], any(x.form for x in operands)
+        if body in self.barren and not has_copies:
+            return self._as_written(eqn, operands)
+        is_library = any(folder in jaxprs.defined_at(body) for folder in LIBRARIES)
+        inner = self.fork(caller=self.caller or (eqn if is_library else None))
+        with jax.named_scope(f"jit({eqn.params['name']})"):
+            results = inner.run(body, operands)
+        self.journal.add(inner.journal)
+        if not (has_copies or inner.journal.rewrites or any(x.form for x in results)):
+            self.barren.add(body)
+        return results
+
+    def _nest(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        inner = self.fork()
+        program = _attempt(eqn, lambda: nested.RULES[eqn.primitive.name](inner, eqn, operands))
+        if program is None:
+            return self._as_written(eqn, operands)
+        self.journal.add(inner.journal)
+        if inner.journal.rewrites or any(x.form for x in program.results):
+            return program()
+        return self._as_written(eqn, operands)
+
+    def _rewrite(self, eqn: Equation, operands: list[Value], rule: Any) -> list[Value]:
+        def rewritten() -> list[Value]:
+            forms = rule(eqn, *(x.best for x in operands))
+            return [*map(Value.of, forms if isinstance(forms, list) else [forms])]
+
+        if eqn.effects or not _is_ordinary(eqn) or (program := _attempt(eqn, rewritten)) is None:
+            return self._as_written(eqn, operands)
+
+        before, with_building = work.work([eqn]), work.work(program.equations)
+        after = work.work(program.needed_for(lambda results: [x.form or x.array for x in results]))
+        saved, is_product = before - after, eqn.primitive.name in work.PRODUCTS
+        if saved >= 0 and not is_product:
+            saved += max(x.saved for x in operands)
+        tiles = frozenset().union(*(x.tiles for x in operands))
+        if _makes_copies(eqn):
+            tiles |= {tile := Tile(eqn, self.caller or eqn)}
+            self.journal.tiles[tile] = None
+        elif work.pays(saved, before, with_building - after):
+            self.journal.rewrites += 1
+            return [dataclasses.replace(x, saved=saved) for x in program()]
+
+        # The form may yet pay further on. The op is then run twice, which must cost little.
+        if not any(x.form for x in program.results) or (is_product and after > before / 4):
+            return self._as_written(eqn, operands, unprofitable=is_product or saved > 0)
+        arrays = jaxprs.bind(eqn, *(x.array for x in operands))
+        pairs = zip(arrays, program(), strict=True)
+        return [Value(array, x.form, saved, tiles) for array, x in pairs]
+
+
+def _name(eqn: Equation) -> str:
+    if "call_jaxpr" not in eqn.params:
+        return eqn.primitive.name
+    function = jaxprs.defined_at(eqn.params["call_jaxpr"]).partition(" at ")[0]
+    return f"the {eqn.primitive.name.removesuffix('_call')} {function}"
+
+
+def _makes_copies(eqn: Equation) -> bool:
+    return (
+        eqn.primitive.name in moves.SOURCES and eqn.outvars[0].aval.size != eqn.invars[0].aval.size
+    )
+
+
+def _is_ordinary(eqn: Equation) -> bool:
+    """Whether every operand and result is an array of numbers, and is not empty."""
+    return all(
+        type(x.aval) is ShapedArray and x.aval.dtype in _NUMERIC and 0 not in x.aval.shape
+        for x in (*eqn.invars, *eqn.outvars)
+    )
+
+
+_NUMERIC = frozenset(NUMERIC)
+
+
+def _attempt(eqn: Equation, rewritten: Callable[[], list[Value]]) -> Program | None:
+    """Traces what might stand for `eqn`. Its results must have the same types, shardings included."""
+    try:
+        program = jaxprs.trace(rewritten)
+    except (NoRule, jaxprs.Inconclusive):
+        return None
+    except Exception:
+        # On an explicit mesh, JAX refuses many a reshape, and has no public class for the refusal.
+        shardings = (getattr(x.aval, "sharding", None) for x in (*eqn.invars, *eqn.outvars))
+        if any(any(layout.partitions(sharding, 0)) for sharding in shardings):
+            return None
+        raise
+    pairs = zip(program.results, eqn.outvars, strict=True)
+    return program if all(jaxprs.same_type(x.array, y.aval) for x, y in pairs) else None

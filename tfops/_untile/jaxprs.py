@@ -1,0 +1,170 @@
+"""What `untile` needs of jaxprs, for which JAX promises no stability.
+
+It is kept apart from `_core/unstable.py` because `jax.extend` is slow to import.
+"""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import jax
+from jax import Array
+from jax.extend import core, source_info_util
+from jax.interpreters import ad, batching, mlir
+
+from tfops._core.static import Dim
+
+Equation: TypeAlias = core.JaxprEqn
+Jaxpr: TypeAlias = Any  # Open or closed. The newest JAX has one class for both.
+
+Inconclusive = core.InconclusiveDimensionOperation
+
+
+def bind(eqn: Equation, *operands: Array, **changes: Any) -> list[Array]:
+    """Runs an equation on other operands, and with `changes` to its parameters."""
+    results = eqn.primitive.bind(*operands, **eqn.primitive.get_bind_params(eqn.params | changes))
+    return list(results) if eqn.primitive.multiple_results else [results]
+
+
+@contextlib.contextmanager
+def in_place_of(eqn: Equation) -> Iterator[None]:
+    """Gives what is traced in the block the source line, name scope and context of `eqn`."""
+    names = source_info_util.current_name_stack() + eqn.source_info.name_stack
+    with source_info_util.user_context(eqn.source_info.traceback, name_stack=names):
+        with eqn.ctx.manager:
+            yield
+
+
+def walk(
+    jaxpr: Jaxpr,
+    operands: Sequence[Any],
+    step: Callable[[Equation, list[Any]], Sequence[Any]],
+    lift: Callable[[Array], Any],
+) -> list[Any]:
+    """Evaluates a jaxpr on values of any kind. `lift` makes one from a constant."""
+    program = getattr(jaxpr, "jaxpr", jaxpr)
+    constants = map(lift, getattr(jaxpr, "consts", ()))
+    values = dict(zip([*program.constvars, *program.invars], [*constants, *operands], strict=True))
+
+    def read(atom: Any) -> Any:
+        return lift(atom.val) if isinstance(atom, core.Literal) else values[atom]
+
+    for eqn in _live(program, program.outvars):
+        with in_place_of(eqn):
+            values.update(zip(eqn.outvars, step(eqn, [*map(read, eqn.invars)]), strict=True))
+    return [*map(read, program.outvars)]
+
+
+def _live(jaxpr: Jaxpr, results: Sequence[Any]) -> list[Equation]:
+    needed = {atom for atom in results if isinstance(atom, core.Var)}
+    live = []
+    for eqn in reversed(jaxpr.eqns):
+        if eqn.effects or not needed.isdisjoint(eqn.outvars):
+            needed.update(atom for atom in eqn.invars if isinstance(atom, core.Var))
+            live.append(eqn)
+    return live[::-1]
+
+
+@dataclasses.dataclass(frozen=True)
+class Program:
+    """A traced function. A call runs only what the results need, and reads only what that needs."""
+
+    jaxpr: Jaxpr
+    tree: Any
+
+    @property
+    def equations(self) -> list[Equation]:
+        return _live(self.jaxpr.jaxpr, self.jaxpr.jaxpr.outvars)
+
+    def needed_for(self, choose: Callable[[Any], Any]) -> list[Equation]:
+        """The equations behind the part of the results' tree that `choose` picks."""
+        results = self.jaxpr.jaxpr.outvars
+        chosen = jax.tree.leaves(choose(jax.tree.unflatten(self.tree, range(len(results)))))
+        return _live(self.jaxpr.jaxpr, [results[index] for index in chosen])
+
+    @property
+    def results(self) -> Any:
+        """The results' tree, with types for leaves."""
+        return jax.tree.unflatten(self.tree, self.jaxpr.out_avals)
+
+    def __call__(self, *args: Any) -> Any:
+        live = self.jaxpr.jaxpr.replace(eqns=self.equations)
+        results = jax.core.eval_jaxpr(live, self.jaxpr.consts, *jax.tree.leaves(args))
+        return jax.tree.unflatten(self.tree, results)
+
+
+def trace(function: Callable[..., Any], *args: Any) -> Program:
+    """`function` may close over tracers, and `args` may be types in place of arrays."""
+    trees = []
+
+    def flat(*args: Any) -> list[Array]:
+        leaves, tree = jax.tree.flatten(function(*args))
+        trees.append(tree)
+        return leaves
+
+    return Program(jax.make_jaxpr(flat)(*args), trees[0])
+
+
+def same_type(first: Any, second: Any) -> bool:
+    """Whether two types are equal, but for a mesh over which neither is divided."""
+    if hasattr(first, "sharding") and first.sharding.spec == second.sharding.spec:
+        first = first.update(sharding=second.sharding)
+    return bool(first == second)
+
+
+def bodies(eqn: Equation) -> list[Jaxpr]:
+    return list(core.jaxprs_in_params(eqn.params))
+
+
+def scan_arity(eqn: Equation) -> tuple[int, int]:
+    """How many of a scan's operands are constants, and how many are carried."""
+    if "num_consts" in eqn.params:
+        return eqn.params["num_consts"], eqn.params["num_carry"]
+    constants, carried, _ = eqn.params["ft_in"].unpack()
+    return len(constants), len(carried)
+
+
+def defined_at(jaxpr: Jaxpr) -> str:
+    """The name, file and line of the function that `jaxpr` was traced from."""
+    return jaxpr.jaxpr.debug_info.func_src_info
+
+
+def frames(eqn: Equation) -> list[tuple[str, int]]:
+    """The files and lines of the calls that made `eqn`, innermost first."""
+    traceback = eqn.source_info.traceback
+    return [(frame.file_name, frame.line_num) for frame in traceback.frames] if traceback else []
+
+
+def value_at(size: Dim, variables: int) -> int:
+    """A size, if each of its symbolic variables had the value `variables`."""
+    if not jax.export.is_symbolic_dim(size):
+        return int(size)
+    return int(size._evaluate(dict.fromkeys(size._get_vars(), variables)))
+
+
+def amend(function: Callable[..., Array], x: Array, *others: Array) -> Array:
+    """`function(x, *others)`, which to differentiation is the identity on `x`.
+
+    Unlike a `custom_jvp`, it can also be transposed, and so can stand in a linear function.
+    """
+    return _amend_p.bind(x, *others, function=function)
+
+
+def _amend(*operands: Array, function: Callable[..., Array]) -> Array:
+    return function(*operands)
+
+
+def _batch_amend(operands: Any, axes: Any, *, function: Callable[..., Array]) -> tuple[Array, int]:
+    size = next(x.shape[axis] for x, axis in zip(operands, axes, strict=True) if axis is not None)
+    x = batching.bdim_at_front(operands[0], axes[0], size)
+    return amend(jax.vmap(function, (0, *axes[1:])), x, *operands[1:]), 0
+
+
+_amend_p = core.Primitive("tfops_amend")
+_amend_p.def_impl(_amend)
+_amend_p.def_abstract_eval(lambda x, *_, function: x)
+ad.primitive_jvps[_amend_p] = lambda xs, tangents, function: (amend(function, *xs), tangents[0])
+ad.primitive_transposes[_amend_p] = lambda g, _, *others, function: [g, *[None] * len(others)]
+batching.primitive_batchers[_amend_p] = _batch_amend
+mlir.register_lowering(_amend_p, mlir.lower_fun(_amend, multiple_results=False))

@@ -1,0 +1,50 @@
+"""Traces a call, rewrites it, and runs the better of the two programs."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax.core import Tracer
+
+from tfops._untile import jaxprs
+from tfops._untile.interpreter import Interpreter
+from tfops._untile.values import Built, Journal
+
+
+def run(call: Callable[[], Any]) -> tuple[Any, Journal | None]:
+    """The result of `call()`, and what became of its tiles, or None if it cannot be traced.
+
+    The call is a closure, so whatever is static in it stays static, with no list of such arguments.
+    """
+    results: list[Any] = []
+
+    def traced_leaves() -> list[Tracer]:
+        results.extend(jax.tree.flatten(call()))
+        return [x for x in results[0] if isinstance(x, Tracer)]
+
+    try:
+        program = jaxprs.trace(traced_leaves)
+    except (TypeError, jax.errors.JAXIndexError):
+        # It needs its values, as Python's `if` does. Any fault of its own will come up again.
+        program = None
+    if program is None:
+        return call(), None
+
+    interpreter = Interpreter()
+    rewritten = jaxprs.trace(functools.partial(_arrays, interpreter, program))
+    try:
+        arrays = iter((rewritten if interpreter.journal.rewrites else program)())
+    except jax.errors.UnexpectedTracerError:  # A custom derivative closes over a traced value.
+        return call(), None
+    leaves, tree = results
+    result = jax.tree.unflatten(
+        tree, [next(arrays) if isinstance(x, Tracer) else x for x in leaves]
+    )
+    return result, interpreter.journal
+
+
+def _arrays(interpreter: Interpreter, program: jaxprs.Program) -> list[Any]:
+    values = interpreter.run(program.jaxpr, [])
+    interpreter.journal.note_built(values, Built(None))
+    return [value.array for value in values]

@@ -1,0 +1,75 @@
+"""What the interpreter knows of each array, and the journal of what became of each tile."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import jax
+from jax import Array
+
+from tfops._untile.forms import Form, build, plain
+from tfops._untile.jaxprs import Equation
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Tile:
+    """An equation that makes copies, and the one whose source line stands for it."""
+
+    eqn: Equation
+    site: Equation
+
+
+class Built(NamedTuple):
+    """Why a tile had to be built: for the equation `site`, or else as a result."""
+
+    site: Equation | None
+    op: str = ""
+    unprofitable: bool = False
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Value:
+    """An array, and a form of it if it has copies.
+
+    Both are traced, and whichever no later op reads is dropped as dead code. So an array is built
+    at most once, and by the program's own equations unless a rewrite has paid.
+
+    Attributes:
+        saved: The work that `form` has spared so far.
+        tiles: Those that would be built if an op read `array`.
+    """
+
+    array: Array
+    form: Form | None = None
+    saved: float = dataclasses.field(default=0.0, metadata={"static": True})
+    tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
+
+    @property
+    def best(self) -> Form:
+        return self.form or plain(self.array)
+
+    @staticmethod
+    def of(form: Form, like: "Value | None" = None) -> "Value":
+        """The value that `form` stands for, with the history of `like`."""
+        if not form.has_copies:
+            return Value(build(form))
+        return Value(build(form), form, *((like.saved, like.tiles) if like else ()))
+
+
+@dataclasses.dataclass
+class Journal:
+    """The tiles met, each with the first reason to build it, and how many rewrites paid."""
+
+    tiles: dict[Tile, Built | None] = dataclasses.field(default_factory=dict)
+    rewrites: int = 0
+
+    def note_built(self, values: Iterable[Value], reason: Built | None) -> None:
+        for value in values:
+            for tile in value.tiles:
+                self.tiles[tile] = self.tiles.get(tile) or reason
+
+    def add(self, other: "Journal") -> None:
+        self.rewrites += other.rewrites
+        for tile, reason in other.tiles.items():
+            self.tiles[tile] = self.tiles.get(tile) or reason

@@ -1,0 +1,90 @@
+"""Counts work, to tell whether a rewrite pays. The unit is one element read or written."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from tfops._untile import jaxprs
+from tfops._untile.arithmetic import CHEAP, COSTLY
+from tfops._untile.jaxprs import Equation
+
+PRODUCTS = frozenset(["dot_general", "conv_general_dilated"])
+
+# A processor does about this many float32 multiply-adds in the time that it moves one element.
+_MULTIPLY_ADDS_PER_MOVE = 32
+# XLA fuses most elementwise ops and copies into a neighbour, but a copy's gradient is a pass.
+_PER_ELEMENT = {
+    **dict.fromkeys(["reshape", "squeeze", "slice", "split", "unstack", "tfops_amend"], 0.0),
+    **dict.fromkeys(["sharding_constraint", "reshard"], 0.0),
+    **dict.fromkeys(CHEAP, 0.25),
+    **dict.fromkeys(["broadcast_in_dim", "tile", "tfops_tile"], 0.5),
+    **dict.fromkeys(COSTLY, 1.0),
+}
+# Below this, the cost of starting an op outweighs the op.
+_LEAST_SAVING = 2**14
+# The count is rough, so a product is replaced only by one that saves this share of it.
+_LEAST_SHARE = 0.1
+# What a symbolic dimension is taken to be.
+_TYPICAL_LENGTH = 64
+
+
+def _elements(shape: Iterable[Any]) -> int:
+    return math.prod(jaxprs.value_at(size, _TYPICAL_LENGTH) for size in shape)
+
+
+def _sizes(eqn: Equation) -> list[int]:
+    return [_elements(getattr(x.aval, "shape", ())) for x in (*eqn.invars, *eqn.outvars)]
+
+
+def _multiply_adds(eqn: Equation) -> int:
+    numbers, shape = eqn.params["dimension_numbers"], eqn.invars[1].aval.shape
+    summed = numbers[0][1] if eqn.primitive.name == "dot_general" else numbers.rhs_spec[1:]
+    return _sizes(eqn)[-1] * _elements(shape[axis] for axis in summed)
+
+
+def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> float:
+    """A `cond` counts as its dearest branch, and a `while_loop` as one turn."""
+    counted = 0.0
+    for eqn in eqns:
+        name = eqn.primitive.name
+        if name.startswith(("scatter", "reduce", "select")) or not jaxprs.bodies(eqn):
+            counted += count_one(eqn)
+        else:
+            counts = [_count(body.eqns, count_one) for body in jaxprs.bodies(eqn)]
+            turns = _elements([eqn.params["length"]]) if name == "scan" else 1
+            counted += max(counts) if name == "cond" else turns * sum(counts)
+    return counted
+
+
+def _work(eqn: Equation) -> float:
+    name, sizes = eqn.primitive.name, _sizes(eqn)
+    if name in PRODUCTS:
+        # Accelerators multiply 16-bit numbers twice as fast, which a widened product gives up.
+        width = max(x.aval.dtype.itemsize for x in (*eqn.invars, *eqn.outvars)) / 4
+        return sum(sizes) + _multiply_adds(eqn) * width / _MULTIPLY_ADDS_PER_MOVE
+    if name in ("gather", "dynamic_slice"):
+        return sizes[-1]
+    return _PER_ELEMENT.get(name, 1.0) * max(sizes, default=0)
+
+
+def _flops(eqn: Equation) -> float:
+    name = eqn.primitive.name
+    if name in PRODUCTS:
+        return 2 * _multiply_adds(eqn)
+    computes = name in CHEAP | COSTLY or name.startswith(
+        ("reduce", "cum", "arg", "tfops_tile_grad")
+    )
+    return max(_sizes(eqn)) if computes else 0
+
+
+def work(eqns: Iterable[Equation]) -> float:
+    return _count(eqns, _work)
+
+
+def flops(eqns: Iterable[Equation]) -> float:
+    return _count(eqns, _flops)
+
+
+def pays(saved: float, before: float, building: float) -> bool:
+    """Whether to give up `before` of work to save `saved`, if the result then has to be built."""
+    return saved > _LEAST_SAVING + _LEAST_SHARE * before + 2 * building
