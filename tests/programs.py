@@ -82,7 +82,9 @@ class Writer:
                 return self.fresh(*shape)
             case 1 if shape[axis] > 1:
                 first = self.rng.randrange(1, shape[axis])
-                shapes = [(*shape[:axis], n, *shape[axis + 1 :]) for n in (first, shape[axis] - first)]
+                shapes = [
+                    (*shape[:axis], n, *shape[axis + 1 :]) for n in (first, shape[axis] - first)
+                ]
                 return jnp.concatenate([self.partner(*each) for each in shapes], axis)
         return self.copies(*shape)
 
@@ -224,7 +226,8 @@ def product(w, x):
     pairs = [[axis for axis in paired if roles[axis] == role] for role in ("summed", "batch")]
     numbers = [(axes, [order.index(axis) for axis in axes]) for axes in pairs]
     side = w.rng.choice([1, -1])
-    return lax.dot_general(*(x, w.partner(*shape))[::side], [pair[::side] for pair in numbers]) / 4
+    y = lax.dot_general(*(x, w.partner(*shape) / 4)[::side], [pair[::side] for pair in numbers])
+    return y + w.fresh(*y.shape[-1:])
 
 
 def convolve(w, x):
@@ -246,11 +249,13 @@ def convolve(w, x):
     numbers = (f"N{spatial}C", f"{spatial}IO", w.rng.choice([f"N{spatial}C", f"CN{spatial[::-1]}"]))
     kernel = w.fresh(*kernel_shape)
     y = lax.conv_general_dilated(x, kernel, steps[0], padding, *steps[1:], numbers, groups)
-    return y / 4 if y.size else x
+    return (y + w.fresh(y.shape[-1])) / 4 if y.size else x
 
 
 def call(w, x):
-    return w.rng.choice([jax.jit, jax.checkpoint, jax.vmap if x.ndim > 1 else jax.jit])(w.same_shape())(x)
+    return w.rng.choice([jax.jit, jax.checkpoint, jax.vmap if x.ndim > 1 else jax.jit])(
+        w.same_shape()
+    )(x)
 
 
 def branch(w, x):

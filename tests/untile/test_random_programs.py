@@ -49,5 +49,7 @@ def test_values_and_gradients(seed):
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 def test_types(seed, dtype):
     function, pool = programs.program(seed), programs.pool(dtype)
-    found, expected = (with_gradient(f).eval_shape(pool) for f in (tfops.untile(function), function))
+    found, expected = (
+        with_gradient(f).eval_shape(pool) for f in (tfops.untile(function), function)
+    )
     assert found == expected

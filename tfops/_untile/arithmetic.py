@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,7 @@ from tfops._core.dtypes import DType, is_kind
 from tfops._core.static import Dim, is_static
 from tfops._untile import factors
 from tfops._untile.forms import Copies, Form, Joined, NoRule, apply, elementwise, join, merge
-from tfops._untile.jaxprs import Equation, bind
+from tfops._untile.jaxprs import Equation, bind, elements
 
 CHEAP = frozenset(
     """abs add add_any and ceil clamp clz complex conj convert_element_type copy eq eq_to floor fma
@@ -46,9 +46,21 @@ def total(terms: Iterable[Form]) -> Form:
     """Adds the smallest terms first, so that their sum keeps its copies for as long as it can."""
 
     def size(term: Form) -> int:
-        return sum(core.size if is_static(core.shape) else 2**63 for core in jax.tree.leaves(term))
+        return sum(elements(jax.typeof(core).shape) for core in jax.tree.leaves(term))
 
     return functools.reduce(functools.partial(elementwise, lax.add), sorted(terms, key=size))
+
+
+class Sum(NamedTuple):
+    """The result of a product that was split. A bias that follows can join its smallest term."""
+
+    terms: tuple[Form, ...]
+
+
+def sum_as(terms: Sequence[Form], dtype: DType) -> Form | Sum:
+    if len(terms) > 1 and jax.tree.leaves(terms)[0].dtype == dtype:
+        return Sum(tuple(terms))
+    return cast(total(terms), dtype)
 
 
 def times(x: Array, count: Dim) -> Array:

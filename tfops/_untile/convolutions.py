@@ -13,7 +13,7 @@ from jax import Array
 from tfops._core.dtypes import DType
 from tfops._core.static import Dim, is_static
 from tfops._untile import factors
-from tfops._untile.arithmetic import cast, total
+from tfops._untile.arithmetic import Sum, cast, sum_as
 from tfops._untile.forms import (
     Copies,
     Form,
@@ -40,7 +40,7 @@ class _Short(NamedTuple):
     repeats: Dim
 
 
-def convolve(eqn: Equation, image: Form, kernel: Form) -> Form:
+def convolve(eqn: Equation, image: Form, kernel: Form) -> Form | Sum:
     if eqn.params["batch_group_count"] != 1:
         raise NoRule
     channels = eqn.params["dimension_numbers"].lhs_spec[1]
@@ -52,8 +52,8 @@ def convolve(eqn: Equation, image: Form, kernel: Form) -> Form:
     dtype = partial_dtype(eqn)
     kernels = cut(cast(kernel, dtype), eqn.params["dimension_numbers"].rhs_spec[1], image.sizes)
     pairs = zip(image.parts, kernels, strict=True)
-    terms = (_convolve(eqn, cast(part, dtype), build(piece), dtype) for part, piece in pairs)
-    return cast(total(terms), eqn.outvars[0].aval.dtype)
+    terms = [_convolve(eqn, cast(part, dtype), build(piece), dtype) for part, piece in pairs]
+    return sum_as(terms, eqn.outvars[0].aval.dtype)
 
 
 def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: DType) -> Form:

@@ -21,16 +21,19 @@ from tfops._untile import (
     products,
     work,
 )
-from tfops._untile.forms import Form, NoRule
+from tfops._untile.arithmetic import Sum
+from tfops._untile.forms import Form, Joined, NoRule
 from tfops._untile.jaxprs import Equation, Jaxpr, Program
 from tfops._untile.values import Built, Journal, Tile, Value
 
-RULES: dict[str, Callable[..., Form | list[Form]]] = {
+RULES: dict[str, Callable[..., Form | Sum | list[Form]]] = {
     **moves.RULES,
     **arithmetic.RULES,
     "dot_general": products.dot,
     "conv_general_dilated": convolutions.convolve,
 }
+
+_NUMERIC = frozenset(NUMERIC)
 
 LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (jax.__file__, os.path.dirname(__file__))
@@ -77,6 +80,8 @@ class Interpreter:
             return self._nest(eqn, operands)
         if name == "custom_jvp_call" and any(x.form for x in operands):
             return self._rewrite(eqn, operands, functools.partial(derivatives.call, self))
+        if name == "add" and (biased := self._add_bias(eqn, operands)):
+            return biased
         if name in RULES and (any(x.form for x in operands) or _makes_copies(eqn)):
             return self._rewrite(eqn, operands, RULES[name])
         return self._as_written(eqn, operands)
@@ -104,6 +109,15 @@ class Interpreter:
             return program()
         return self._as_written(eqn, operands)
 
+    def _add_bias(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
+        """Adds a small array to a split product by way of its terms, and so to the smallest."""
+        bias, product = sorted(operands, key=lambda x: len(x.terms))
+        shape = eqn.outvars[0].aval.shape
+        if not product.terms or product.best.shape != shape or bias.best.shape == shape:
+            return None
+        program = _attempt(eqn, lambda: [Value.of(Sum((*product.terms, bias.best)))])
+        return program and [dataclasses.replace(y, saved=product.saved) for y in program()]
+
     def _rewrite(self, eqn: Equation, operands: list[Value], rule: Any) -> list[Value]:
         def rewritten() -> list[Value]:
             forms = rule(eqn, *(x.best for x in operands))
@@ -115,7 +129,9 @@ class Interpreter:
         before, with_building = work.work([eqn]), work.work(program.equations)
         after = work.work(program.needed_for(lambda results: [x.form or x.array for x in results]))
         saved, is_product = before - after, eqn.primitive.name in work.PRODUCTS
-        if saved >= 0 and not is_product:
+        if is_product:
+            saved += sum(work.joining(x.form.shape) for x in operands if isinstance(x.form, Joined))
+        elif saved >= 0:
             saved += max(x.saved for x in operands)
         tiles = frozenset().union(*(x.tiles for x in operands))
         if _makes_copies(eqn):
@@ -125,12 +141,12 @@ class Interpreter:
             self.journal.rewrites += 1
             return [dataclasses.replace(x, saved=saved) for x in program()]
 
-        # The form may yet pay further on. The op is then run twice, which must cost little.
-        if not any(x.form for x in program.results) or (is_product and after > before / 4):
+        # The form may yet pay further on. If the array is needed as well, the op runs twice.
+        if not (any(x.form for x in program.results) and work.may_run_twice(eqn, before, after)):
             return self._as_written(eqn, operands, unprofitable=is_product or saved > 0)
         arrays = jaxprs.bind(eqn, *(x.array for x in operands))
         pairs = zip(arrays, program(), strict=True)
-        return [Value(array, x.form, saved, tiles) for array, x in pairs]
+        return [Value(array, x.form, saved=saved, tiles=tiles) for array, x in pairs]
 
 
 def _name(eqn: Equation) -> str:
@@ -152,9 +168,6 @@ def _is_ordinary(eqn: Equation) -> bool:
         type(x.aval) is ShapedArray and x.aval.dtype in _NUMERIC and 0 not in x.aval.shape
         for x in (*eqn.invars, *eqn.outvars)
     )
-
-
-_NUMERIC = frozenset(NUMERIC)
 
 
 def _attempt(eqn: Equation, rewritten: Callable[[], list[Value]]) -> Program | None:

@@ -5,7 +5,8 @@ It is kept apart from `_core/unstable.py` because `jax.extend` is slow to import
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import jax
@@ -20,6 +21,8 @@ Jaxpr: TypeAlias = Any  # Open or closed. The newest JAX has one class for both.
 
 Inconclusive = core.InconclusiveDimensionOperation
 
+_TYPICAL_LENGTH = 64
+
 
 def bind(eqn: Equation, *operands: Array, **changes: Any) -> list[Array]:
     """Runs an equation on other operands, and with `changes` to its parameters."""
@@ -31,9 +34,9 @@ def bind(eqn: Equation, *operands: Array, **changes: Any) -> list[Array]:
 def in_place_of(eqn: Equation) -> Iterator[None]:
     """Gives what is traced in the block the source line, name scope and context of `eqn`."""
     names = source_info_util.current_name_stack() + eqn.source_info.name_stack
-    with source_info_util.user_context(eqn.source_info.traceback, name_stack=names):
-        with eqn.ctx.manager:
-            yield
+    source = source_info_util.user_context(eqn.source_info.traceback, name_stack=names)
+    with source, eqn.ctx.manager:
+        yield
 
 
 def walk(
@@ -136,11 +139,12 @@ def frames(eqn: Equation) -> list[tuple[str, int]]:
     return [(frame.file_name, frame.line_num) for frame in traceback.frames] if traceback else []
 
 
-def value_at(size: Dim, variables: int) -> int:
-    """A size, if each of its symbolic variables had the value `variables`."""
-    if not jax.export.is_symbolic_dim(size):
-        return int(size)
-    return int(size._evaluate(dict.fromkeys(size._get_vars(), variables)))
+def elements(shape: Iterable[Dim]) -> int:
+    """How many elements an array has, if each symbolic variable is of a typical length."""
+    size = math.prod(shape)
+    if jax.export.is_symbolic_dim(size):
+        size = size._evaluate(dict.fromkeys(size._get_vars(), _TYPICAL_LENGTH))
+    return int(size)
 
 
 def amend(function: Callable[..., Array], x: Array, *others: Array) -> Array:

@@ -4,6 +4,7 @@ Each body is rewritten as a closure over its operands, and goes back into the sa
 closure reads only the cores or arrays that it needs, so only those become operands.
 """
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -77,9 +78,7 @@ def _cond(interpreter: "Interpreter", eqn: Equation, operands: list[Value]) -> l
 
     forms = lax.switch(index.array, [*map(branch, programs)])
     histories = (
-        Value(
-            ys[0].array, None, min(y.saved for y in ys), frozenset().union(*(y.tiles for y in ys))
-        )
+        dataclasses.replace(ys[0], tiles=frozenset().union(*(y.tiles for y in ys)))
         for ys in outcomes
     )
     return [*map(Value.of, forms, histories)]
@@ -144,7 +143,7 @@ def _scan(interpreter: "Interpreter", eqn: Equation, operands: list[Value]) -> l
 
     cores = [stack.core for stack in stacks]
     example = step_of([lax.index_in_dim(core, 0, keepdims=False) for core in cores])
-    steps = [Value(x.array, form, 0.0, x.tiles) for x, form in zip(xs, example, strict=True)]
+    steps = [Value(x.array, form, tiles=x.tiles) for x, form in zip(xs, example, strict=True)]
     body, state = _loop_body(interpreter, eqn, eqn.params["jaxpr"], constants, initial, steps)
     options = {key: eqn.params[key] for key in ("length", "reverse", "unroll")}
     state, ys = lax.scan(lambda state, cores: body(state, cores), state, cores, **options)

@@ -5,12 +5,11 @@ become a free axis of the other. Along a contracted axis they are summed out fir
 concatenation becomes a sum of products.
 """
 
-import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -18,7 +17,7 @@ from jax import Array, lax
 from tfops._core.dtypes import DType, is_kind
 from tfops._core.static import Dim
 from tfops._untile import factors
-from tfops._untile.arithmetic import accumulator, cast, times, total
+from tfops._untile.arithmetic import Sum, accumulator, sum_as, times, total
 from tfops._untile.forms import Copies, Form, Joined, NoRule, cut, expand_along, join
 from tfops._untile.jaxprs import Equation, amend, bind
 
@@ -35,11 +34,11 @@ def partial_dtype(eqn: Equation) -> DType:
     return dtype
 
 
-def dot(eqn: Equation, a: Form, b: Form) -> Form:
+def dot(eqn: Equation, a: Form, b: Form) -> Form | Sum:
     (a_summed, b_summed), _ = eqn.params["dimension_numbers"]
     if _is_whole(a, a_summed) and _is_whole(b, b_summed):
-        return _dot(eqn, a, b, eqn.params["preferred_element_type"])
-    return cast(_dot(eqn, a, b, partial_dtype(eqn)), eqn.outvars[0].aval.dtype)
+        return total(_terms(eqn, a, b, eqn.params["preferred_element_type"]))
+    return sum_as(_terms(eqn, a, b, partial_dtype(eqn)), eqn.outvars[0].aval.dtype)
 
 
 def _is_whole(x: Form, axes: Sequence[int]) -> bool:
@@ -48,9 +47,9 @@ def _is_whole(x: Form, axes: Sequence[int]) -> bool:
     return all(factors.copy_count(x.axes[axis]) == 1 for axis in axes)
 
 
-def _dot(eqn: Equation, a: Form, b: Form, dtype: DType) -> Form:
+def _terms(eqn: Equation, a: Form, b: Form, dtype: DType) -> list[Form]:
     if isinstance(a, Copies) and isinstance(b, Copies):
-        return _dot_of_copies(eqn, a, b, dtype)
+        return [_dot_of_copies(eqn, a, b, dtype)]
     side, x, other = (0, a, b) if isinstance(a, Joined) else (1, b, a)
     assert isinstance(x, Joined)
     summed, batch = eqn.params["dimension_numbers"]
@@ -59,91 +58,96 @@ def _dot(eqn: Equation, a: Form, b: Form, dtype: DType) -> Form:
     if x.axis in paired[side]:
         others = cut(other, paired[1 - side][paired[side].index(x.axis)], x.sizes)
     pairs = zip(others, x.parts, strict=True) if side else zip(x.parts, others, strict=True)
-    terms = [_dot(eqn, *pair, dtype) for pair in pairs]
+    parts = [_terms(eqn, *pair, dtype) for pair in pairs]
     if x.axis in summed[side]:
-        return total(terms)
+        return [*itertools.chain(*parts)]
     free = [(i, n) for i in (0, 1) for n in range(len((a, b)[i].shape)) if n not in paired[i]]
-    return join(terms, [*((side, n) for n in batch[side]), *free].index((side, x.axis)))
-
-
-@dataclasses.dataclass
-class _Operand:
-    """A core with an axis for each factor that it holds. A label names the same factor in both."""
-
-    core: Array
-    labels: Labels
-
-    def places(self, labels: Labels) -> list[int]:
-        return [self.labels.index(label) for label in labels if label in self.labels]
+    places = [*((side, n) for n in batch[side]), *free]
+    return [join(map(total, parts), places.index((side, x.axis)))]
 
 
 def _dot_of_copies(eqn: Equation, a: Copies, b: Copies, dtype: DType) -> Copies:
     summed, batch = (list(zip(*axes, strict=True)) for axes in eqn.params["dimension_numbers"])
-    clashes = [(i, j) for i, j in summed + batch if factors.align(a.axes[i], b.axes[j]) is None]
-    a, b = expand_along(a, [i for i, _ in clashes]), expand_along(b, [j for _, j in clashes])
-    a_free = [i for i in range(len(a.axes)) if i not in dict(summed + batch)]
-    b_free = [j for j in range(len(b.axes)) if j not in dict(summed + batch).values()]
+    paired = dict(summed + batch)
+    clashes = {i: j for i, j in paired.items() if factors.align(a.axes[i], b.axes[j]) is None}
+    a, b = expand_along(a, clashes.keys()), expand_along(b, clashes.values())
+    a_free = [i for i in range(len(a.axes)) if i not in paired]
+    b_free = [j for j in range(len(b.axes)) if j not in paired.values()]
     axes = (
         *(factors.shared(a.axes[i], b.axes[j]) for i, j in batch),
         *(a.axes[i] for i in a_free),
         *(b.axes[j] for j in b_free),
     )
-    count = math.prod(factors.copy_count(factors.shared(a.axes[i], b.axes[j])) for i, j in summed)
-    if all(a.axes[i] == b.axes[j] for i, j in summed + batch):
+    if all(a.axes[i] == b.axes[j] for i, j in paired.items()):
         (core,) = bind(eqn, a.core, b.core, preferred_element_type=dtype)
-        return Copies(times(core, count), axes)
-
-    sizes: list[Dim] = []
-    held: tuple[dict[int, Labels], dict[int, Labels]] = ({}, {})
-
-    def label(i: int | None, j: int | None, aligned: Any) -> Labels:
-        """Names the factors that either operand holds, along axis `i` of `a` and `j` of `b`."""
-        first = len(sizes)
-        for size, *copied in aligned:
-            if not all(copied):
-                for side in (side for side in (0, 1) if not copied[side]):
-                    held[side].setdefault((i, j)[side], []).append(len(sizes))  # type: ignore[arg-type]
-                sizes.append(size)
-        return list(range(first, len(sizes)))
-
-    for i, j in summed:
-        label(i, j, factors.align(a.axes[i], b.axes[j]))
-    kept = [
-        *(label(i, j, factors.align(a.axes[i], b.axes[j])) for i, j in batch),
-        *(label(i, None, [(n, c, True) for n, c in a.axes[i]]) for i in a_free),
-        *(label(None, j, [(n, True, c) for n, c in b.axes[j]]) for j in b_free),
-    ]
-    operands = []
-    for x, by_axis in zip((a, b), held, strict=True):
-        labels = [label for axis in sorted(by_axis) for label in by_axis[axis]]
-        operands.append(_Operand(lax.reshape(x.core, [sizes[label] for label in labels]), labels))
-    core = _contract(*operands, [*itertools.chain(*kept)], eqn.params["precision"], dtype)
-    core = lax.reshape(core, [factors.core_length(axis) for axis in axes])
+    else:
+        indices = [
+            *(_Index(size, i, j, False) for pair in summed for size, i, j in _held(a, b, *pair)),
+            *(_Index(size, i, j, True) for pair in batch for size, i, j in _held(a, b, *pair)),
+            *(_Index(a.core.shape[i], i, None, True) for i in a_free),
+            *(_Index(b.core.shape[j], None, j, True) for j in b_free),
+        ]
+        core = _contract(a.core, b.core, indices, eqn.params["precision"], dtype)
+        core = lax.reshape(core, [factors.core_length(axis) for axis in axes])
+    count = math.prod(factors.copy_count(factors.shared(a.axes[i], b.axes[j])) for i, j in summed)
     return Copies(times(core, count), axes)
 
 
-def _contract(a: _Operand, b: _Operand, kept: Labels, precision: Any, dtype: DType) -> Array:
-    """An einsum, in which a label that one operand alone has, and that is not kept, is summed."""
-    lone = [[n for n in x.labels if n not in kept + y.labels] for x, y in ((a, b), (b, a))]
-    a_axes, b_axes = a.places(lone[0]), b.places(lone[1])
-    a_rest, b_rest = ([n for n in x.labels if n not in lone[0] + lone[1]] for x in (a, b))
-    einsum = functools.partial(_einsum, a_rest, b_rest, kept)
-    if not a_axes and not b_axes:
-        return einsum(a.core, b.core, precision=precision, preferred_element_type=dtype)
+class _Index(NamedTuple):
+    """An index of an einsum, with the axis of each core that it lies in, if it lies in one."""
+
+    size: Dim
+    in_a: int | None
+    in_b: int | None
+    kept: bool
+
+
+def _held(a: Copies, b: Copies, i: int, j: int) -> Iterator[tuple[Dim, int | None, int | None]]:
+    """The factors of a pair of axes that are data in either operand."""
+    for size, a_copied, b_copied in factors.align(a.axes[i], b.axes[j]) or ():
+        if not (a_copied and b_copied):
+            yield size, None if a_copied else i, None if b_copied else j
+
+
+def _subscripts(indices: Sequence[_Index]) -> tuple[list[Labels], dict[int, Dim]]:
+    """The labels of both operands and of the result, and the size of each label.
+
+    Indices that are neighbours throughout become one, since XLA would transpose to get there.
+    """
+    labels = {n: index for n, index in enumerate(indices) if index.size != 1}
+    in_a = sorted((index.in_a, n) for n, index in labels.items() if index.in_a is not None)
+    in_b = sorted((index.in_b, n) for n, index in labels.items() if index.in_b is not None)
+    terms = [[n for _, n in in_a], [n for _, n in in_b], [n for n in labels if labels[n].kept]]
+    sizes = {n: index.size for n, index in labels.items()}
+    for first, second in reversed([*itertools.pairwise(terms[0]), *itertools.pairwise(terms[1])]):
+        holders = [term for term in terms if first in term or second in term]
+        if holders and all((first, second) in itertools.pairwise(term) for term in holders):
+            sizes[first] *= sizes.pop(second)
+            for term in holders:
+                term.remove(second)
+    return terms, sizes
+
+
+def _contract(a: Array, b: Array, indices: Sequence[_Index], precision: Any, dtype: DType) -> Array:
+    (a_labels, b_labels, kept), sizes = _subscripts(indices)
+    a, b = (lax.reshape(x, [sizes[n] for n in own]) for x, own in ((a, a_labels), (b, b_labels)))
+    # What one operand alone holds, and the result does not, is summed before the product.
+    lone = set(a_labels).symmetric_difference(b_labels).difference(kept)
+    a_axes, b_axes = ([i for i, n in enumerate(own) if n in lone] for own in (a_labels, b_labels))
+    a_rest, b_rest = ([n for n in own if n not in lone] for own in (a_labels, b_labels))
+
+    def einsum(a: Array, b: Array, **options: Any) -> Array:
+        return jnp.einsum(a, a_rest, b, b_rest, kept, **options)
+
+    if not lone:
+        return einsum(a, b, precision=precision, preferred_element_type=dtype)
     if is_kind(dtype, jnp.complexfloating):
         raise NoRule
-    a_sum = lax.reduce_sum(lax.convert_element_type(a.core, dtype), a_axes)
-    b_sum = lax.reduce_sum(lax.convert_element_type(b.core, dtype), b_axes)
+    a_sum, b_sum = lax.reduce_sum(a.astype(dtype), a_axes), lax.reduce_sum(b.astype(dtype), b_axes)
     result = einsum(a_sum, b_sum, precision=precision, preferred_element_type=dtype)
     if is_kind(dtype, jnp.integer):
         return result
-    return amend(functools.partial(_restore_nans, einsum, a_axes, b_axes), result, a.core, b.core)
-
-
-def _einsum(
-    a_labels: Labels, b_labels: Labels, kept: Labels, a: Array, b: Array, **options: Any
-) -> Array:
-    return jnp.einsum(a, a_labels, b, b_labels, kept, **options)
+    return amend(functools.partial(_restore_nans, einsum, a_axes, b_axes), result, a, b)
 
 
 def _restore_nans(

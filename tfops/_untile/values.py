@@ -7,6 +7,7 @@ from typing import NamedTuple
 import jax
 from jax import Array
 
+from tfops._untile.arithmetic import Sum, total
 from tfops._untile.forms import Form, build, plain
 from tfops._untile.jaxprs import Equation
 
@@ -36,12 +37,14 @@ class Value:
     at most once, and by the program's own equations unless a rewrite has paid.
 
     Attributes:
+        terms: If it is a product that was split, what it is the sum of.
         saved: The work that `form` has spared so far.
         tiles: Those that would be built if an op read `array`.
     """
 
     array: Array
     form: Form | None = None
+    terms: tuple[Form, ...] = ()
     saved: float = dataclasses.field(default=0.0, metadata={"static": True})
     tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
 
@@ -50,11 +53,15 @@ class Value:
         return self.form or plain(self.array)
 
     @staticmethod
-    def of(form: Form, like: "Value | None" = None) -> "Value":
+    def of(form: Form | Sum, like: "Value | None" = None) -> "Value":
         """The value that `form` stands for, with the history of `like`."""
+        if isinstance(form, Sum):
+            return dataclasses.replace(Value.of(total(form.terms)), terms=form.terms)
         if not form.has_copies:
             return Value(build(form))
-        return Value(build(form), form, *((like.saved, like.tiles) if like else ()))
+        if like is None:
+            return Value(build(form), form)
+        return Value(build(form), form, saved=like.saved, tiles=like.tiles)
 
 
 @dataclasses.dataclass

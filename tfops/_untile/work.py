@@ -1,45 +1,40 @@
 """Counts work, to tell whether a rewrite pays. The unit is one element read or written."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfops._untile import jaxprs
 from tfops._untile.arithmetic import CHEAP, COSTLY
-from tfops._untile.jaxprs import Equation
+from tfops._untile.jaxprs import Equation, elements
 
 PRODUCTS = frozenset(["dot_general", "conv_general_dilated"])
 
 # A processor does about this many float32 multiply-adds in the time that it moves one element.
 _MULTIPLY_ADDS_PER_MOVE = 32
-# XLA fuses most elementwise ops and copies into a neighbour, but a copy's gradient is a pass.
+# XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
+# gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
 _PER_ELEMENT = {
-    **dict.fromkeys(["reshape", "squeeze", "slice", "split", "unstack", "tfops_amend"], 0.0),
-    **dict.fromkeys(["sharding_constraint", "reshard"], 0.0),
-    **dict.fromkeys(CHEAP, 0.25),
-    **dict.fromkeys(["broadcast_in_dim", "tile", "tfops_tile"], 0.5),
+    **dict.fromkeys(["tfops_amend", "sharding_constraint", "reshard"], 0.0),
+    **dict.fromkeys([*CHEAP, "reshape", "squeeze", "transpose"], 0.25),
+    **dict.fromkeys(["broadcast_in_dim", "tile", "tfops_tile", "slice", "split", "unstack"], 0.5),
     **dict.fromkeys(COSTLY, 1.0),
 }
 # Below this, the cost of starting an op outweighs the op.
 _LEAST_SAVING = 2**14
 # The count is rough, so a product is replaced only by one that saves this share of it.
 _LEAST_SHARE = 0.1
-# What a symbolic dimension is taken to be.
-_TYPICAL_LENGTH = 64
-
-
-def _elements(shape: Iterable[Any]) -> int:
-    return math.prod(jaxprs.value_at(size, _TYPICAL_LENGTH) for size in shape)
+# An op is light if it takes no more than this much work for each element that it gives.
+_LIGHT = 8
 
 
 def _sizes(eqn: Equation) -> list[int]:
-    return [_elements(getattr(x.aval, "shape", ())) for x in (*eqn.invars, *eqn.outvars)]
+    return [elements(getattr(x.aval, "shape", ())) for x in (*eqn.invars, *eqn.outvars)]
 
 
 def _multiply_adds(eqn: Equation) -> int:
     numbers, shape = eqn.params["dimension_numbers"], eqn.invars[1].aval.shape
     summed = numbers[0][1] if eqn.primitive.name == "dot_general" else numbers.rhs_spec[1:]
-    return _sizes(eqn)[-1] * _elements(shape[axis] for axis in summed)
+    return _sizes(eqn)[-1] * elements(shape[axis] for axis in summed)
 
 
 def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> float:
@@ -51,7 +46,7 @@ def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> 
             counted += count_one(eqn)
         else:
             counts = [_count(body.eqns, count_one) for body in jaxprs.bodies(eqn)]
-            turns = _elements([eqn.params["length"]]) if name == "scan" else 1
+            turns = elements([eqn.params["length"]]) if name == "scan" else 1
             counted += max(counts) if name == "cond" else turns * sum(counts)
     return counted
 
@@ -85,6 +80,18 @@ def flops(eqns: Iterable[Equation]) -> float:
     return _count(eqns, _flops)
 
 
+def joining(shape: Iterable[Any]) -> float:
+    """What not concatenating is likely to save. Some other op may need it done after all."""
+    return elements(shape) / 2
+
+
 def pays(saved: float, before: float, building: float) -> bool:
     """Whether to give up `before` of work to save `saved`, if the result then has to be built."""
     return saved > _LEAST_SAVING + _LEAST_SHARE * before + 2 * building
+
+
+def may_run_twice(eqn: Equation, before: float, after: float) -> bool:
+    """Whether a rewrite that has not paid is cheap enough to keep, in case it pays further on."""
+    return after <= before / 4 or (
+        eqn.primitive.name not in PRODUCTS and after <= _LIGHT * max(_sizes(eqn))
+    )

@@ -1,0 +1,1 @@
+"""Models that tile, with and without `tfops.untile`."""
