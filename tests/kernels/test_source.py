@@ -22,6 +22,7 @@ SOURCES = {
     "arithmetic in a call": (lambda g, row: summed(jax.nn.relu(g)), Source.CHEAP),
     "a broadcast": (lambda g, row: summed(g * row), Source.BROADCAST),
     "the sine of a smaller array": (lambda g, row: summed(g * jnp.sin(row)), Source.BROADCAST),
+    "a layer": (lambda g, row: summed(jax.nn.relu(g @ row[:3, 0] + row)), Source.COSTLY),
     "a sine": (lambda g, row: summed(2 * jnp.sin(g)), Source.COSTLY),
     "erfc": (lambda g, row: summed(jax.nn.gelu(g, approximate=False)), Source.COSTLY),
     "a sine in a call": (lambda g, row: summed(jax.jit(lambda g: -jnp.sin(g))(g)), Source.COSTLY),

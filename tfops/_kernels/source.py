@@ -19,6 +19,7 @@ _STORED_OPS = frozenset(
     for name in "case convolution custom_call dot_general reduce reduce_window scatter sort "
     "select_and_scatter while".split()
 )
+_PRODUCTS = ("stablehlo.dot_general", "stablehlo.convolution")
 _FREE_OPS = frozenset(["func.call", "stablehlo.reshape", "stablehlo.constant"])
 
 
@@ -26,12 +27,13 @@ class Source(enum.Enum):
     STORED = "is in memory already"
     CHEAP = "is a little arithmetic on arrays of its own size"
     BROADCAST = "is a little arithmetic that also reads smaller arrays"
-    COSTLY = "takes longer to compute than to read"
+    COSTLY = "is better read than computed again"
 
 
 def source_of(cotangent: Any, code: Emitted) -> Source:
     size = code.size(cotangent)
-    pending, seen, work, broadcasts = [cotangent], set(), 0, False
+    pending, seen, work = [cotangent], set(), 0
+    broadcasts = products = False
     while pending:
         value = pending.pop()
         if value in seen or code.size(value) <= 1:
@@ -45,7 +47,12 @@ def source_of(cotangent: Any, code: Emitted) -> Source:
             return Source.COSTLY if code.holds(_COSTLY_OPS, size) else Source.BROADCAST
         elif name in _COSTLY_OPS or work > _MANY_OPS:
             return Source.COSTLY
-        elif name and name not in _STORED_OPS:
+        elif name in _STORED_OPS:
+            products |= name in _PRODUCTS
+        elif name:
             work += name not in _FREE_OPS and any(code.size(x) > 1 for x in operands)
             pending += operands
+    # That is a layer with a bias. The gradient of its product needs this cotangent written out.
+    if broadcasts and products:
+        return Source.COSTLY
     return Source.BROADCAST if broadcasts else Source.CHEAP if work else Source.STORED
