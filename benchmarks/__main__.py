@@ -9,8 +9,12 @@ from pathlib import Path
 import jax
 
 from benchmarks import chart, forward, gradient, growth, ops, shapes
+from benchmarks.untile import suites as untile
 
 SUITES = {
+    "untile": untile.held_out,
+    "untile-tuning": untile.tuned_on,
+    "untile-cost": untile.cost,
     "gradient": gradient.alone,
     "steps": gradient.steps,
     "forward": forward.jitted,

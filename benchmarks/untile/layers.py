@@ -77,6 +77,17 @@ def convolve(x: Array, kernel: Array, stride: int = 1, padding: Any = "SAME") ->
     return lax.conv_general_dilated(x, kernel, [stride] * len(pixels), padding, None, None, layouts)
 
 
+def constant_image(latent: Array, kernel: Array, side: int, stride: int = 1) -> Array:
+    """A padded convolution of a constant image: each tap's product, where that tap is inside."""
+    taps = len(kernel)
+    picks = jnp.eye(taps * taps).reshape(taps, taps, 1, -1)
+    inside = convolve(jnp.ones((1, side, side, 1)), picks, stride)[0]
+    products = jnp.einsum(
+        "bc,tco->bto", latent[:, 0, 0], kernel.reshape(taps * taps, *kernel.shape[2:])
+    )
+    return jnp.einsum("hwt,bto->bhwo", inside, products)
+
+
 def concat(*parts: Array) -> Array:
     return jnp.concatenate(parts, axis=-1)
 

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.nn import relu, softmax
 
-from benchmarks.untile.layers import Model, Net, concat, convolve
+from benchmarks.untile.layers import Model, Net, concat, constant_image, convolve
 
 
 def global_feature(net: Net) -> Array:
@@ -86,17 +86,6 @@ def tiled_weights_by_hand(net: Net) -> Array:
 def latent_over_pixels(net: Net) -> Array:
     latent = jnp.tile(net.weight("latent", 8, 1, 1, 128), [1, 32, 32, 1])
     return relu(net.conv("out", concat(net.weight("image", 8, 32, 32, 16), latent), 3, 64))
-
-
-def constant_image(latent: Array, kernel: Array, side: int, stride: int = 1) -> Array:
-    """A padded convolution of a constant image: each tap's product, where that tap is inside."""
-    taps = len(kernel)
-    picks = jnp.eye(taps * taps).reshape(taps, taps, 1, -1)
-    inside = convolve(jnp.ones((1, side, side, 1)), picks, stride)[0]
-    products = jnp.einsum(
-        "bc,tco->bto", latent[:, 0, 0], kernel.reshape(taps * taps, *kernel.shape[2:])
-    )
-    return jnp.einsum("hwt,bto->bhwo", inside, products)
 
 
 def latent_over_pixels_by_hand(net: Net) -> Array:
