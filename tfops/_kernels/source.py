@@ -33,7 +33,7 @@ class Source(enum.Enum):
 def source_of(cotangent: Any, code: Emitted) -> Source:
     size = code.size(cotangent)
     pending, seen, work = [cotangent], set(), 0
-    broadcasts = products = False
+    broadcasts = products = passed_in = False
     while pending:
         value = pending.pop()
         if value in seen or code.size(value) <= 1:
@@ -43,8 +43,7 @@ def source_of(cotangent: Any, code: Emitted) -> Source:
         if code.size(value) < size:
             broadcasts = True
         elif code.comes_from_caller(value):
-            # The call is yet to be emitted, so any array of this size may be what it passes.
-            return Source.COSTLY if code.holds(_COSTLY_OPS, size) else Source.BROADCAST
+            broadcasts = passed_in = True
         elif name in _COSTLY_OPS or work > _MANY_OPS:
             return Source.COSTLY
         elif name in _STORED_OPS:
@@ -54,5 +53,8 @@ def source_of(cotangent: Any, code: Emitted) -> Source:
             pending += operands
     # That is a layer with a bias. The gradient of its product needs this cotangent written out.
     if broadcasts and products:
+        return Source.COSTLY
+    # The call is yet to be emitted, so any array of this size may be what it passes.
+    if passed_in and code.holds(_COSTLY_OPS, size):
         return Source.COSTLY
     return Source.BROADCAST if broadcasts else Source.CHEAP if work else Source.STORED

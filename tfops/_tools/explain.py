@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
@@ -19,7 +19,7 @@ from tfops._core.strings import StringArray, holds_strings, storage
 from tfops._kernels import cpu
 from tfops._kernels.tiling import Tiling
 from tfops._tools import pictures
-from tfops._tools.render import Explanation
+from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._tools.trials import is_array, is_inexact
 
 Fact = tuple[str, str]
@@ -34,8 +34,12 @@ def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Expla
     `tile`, `split`, `slice` and `fill` are drawn as grids, with their gradient and placement. Any
     other op gets its shapes, dtypes and sizes. A notebook shows the picture in colour.
 
+    For a function that uses `tfops.untile`, it lists each tile with its source line, and whether it
+    was removed or which op needed it built. It compiles the function with and without the rewrite,
+    and gives the FLOPs and the temporary memory of both.
+
     Args:
-        op: A registered op, or its name.
+        op: A registered op or its name, or a function such as `jax.grad(tfops.untile(loss))`.
         *args: Its arguments. A `jax.ShapeDtypeStruct` can stand for an array.
         **kwargs: Its keyword arguments.
 
@@ -49,6 +53,10 @@ def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Expla
           7  8  | 7  8
     """
     found = _find(op)
+    if found is None:
+        from tfops._tools.savings import explain_untiled  # Slow to import, as `untile` is.
+
+        return explain_untiled(cast(Callable[..., Any], op), args, kwargs)
     result = _result_of(found.function, args, kwargs)
     given = inspect.signature(found.function).bind(*args, **kwargs).arguments
     outputs = jax.tree.leaves(result, is_leaf=is_array)
@@ -68,12 +76,14 @@ def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Expla
     return Explanation(title, facts, grids)
 
 
-def _find(op: Any) -> registry.Op:
+def _find(op: Any) -> registry.Op | None:
     if isinstance(op, str):
         return registry.find(op)
     for each in registry.ops():
         if op is each.function or op is each:
             return each
+    if callable(op):
+        return None
     raise TypeError(f"explain: op must be an op such as tfops.tile, uncalled, but is {brief(op)}.")
 
 
@@ -99,21 +109,16 @@ def _result_of(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     return jax.eval_shape(call, shapes)
 
 
-def _type(x: Any) -> str:
-    return f"{x.dtype}[{', '.join(map(str, x.shape))}]"
-
-
 def _quote(x: Any) -> str:
     if _has_shape(x):
-        return _type(x)
+        return type_of(x)
     return str(x.spec) if isinstance(x, jax.NamedSharding) else brief(x)
 
 
 def _describe(x: Any) -> str:
-    size = float(math.prod(storage(x).shape) * storage(x).dtype.itemsize)
-    power = min(int(math.log10(max(size, 1) * 1.0005)) // 3, 6)
+    size = math.prod(storage(x).shape) * storage(x).dtype.itemsize
     width = f" of width {x.width}" if isinstance(x, StringArray) else ""
-    return f"{_type(x)}{width}, {size / 1000**power:.3g} {' kMGTPE'[power].strip()}B"
+    return f"{type_of(x)}{width}, {byte_size(size)}"
 
 
 def _elided(facts: list[Fact], count: int) -> list[Fact]:

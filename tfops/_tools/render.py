@@ -1,7 +1,9 @@
 """An explanation as HTML and as plain text."""
 
 import dataclasses
+import math
 from html import escape
+from typing import Any
 
 from tfops._tools.pictures import Cell, Grid
 from tfops._tools.tables import columns, printable
@@ -10,6 +12,15 @@ _GOLDEN_ANGLE = 137  # Degrees of hue, which keep neighbouring colours far apart
 # Styles are inline, so nothing leaks into the page. Whatever has no background of its own takes the
 # page's text colour, and so suits any theme.
 _CELL = "padding:3px 6px;min-width:1.4em;text-align:center;white-space:pre;border-radius:3px"
+
+
+def type_of(x: Any) -> str:
+    return f"{x.dtype}[{', '.join(map(str, x.shape))}]"
+
+
+def byte_size(size: float) -> str:
+    power = min(int(math.log10(max(size, 1) * 1.0005)) // 3, 6)
+    return f"{size / 1000**power:.3g} {' kMGTPE'[power].strip()}B"
 
 
 def _cell_html(cell: Cell | None) -> str:

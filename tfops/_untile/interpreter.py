@@ -126,7 +126,7 @@ class Interpreter:
         if eqn.effects or not _is_ordinary(eqn) or (program := _attempt(eqn, rewritten)) is None:
             return self._as_written(eqn, operands)
 
-        before, with_building = work.work([eqn]), work.work(program.equations)
+        before, with_building = work.work([eqn]), work.work(jaxprs.live(program.jaxpr))
         after = work.work(program.needed_for(lambda results: [x.form or x.array for x in results]))
         saved, is_product = before - after, eqn.primitive.name in work.PRODUCTS
         if is_product:

@@ -53,38 +53,36 @@ def walk(
     def read(atom: Any) -> Any:
         return lift(atom.val) if isinstance(atom, core.Literal) else values[atom]
 
-    for eqn in _live(program, program.outvars):
+    for eqn in live(program):
         with in_place_of(eqn):
             values.update(zip(eqn.outvars, step(eqn, [*map(read, eqn.invars)]), strict=True))
     return [*map(read, program.outvars)]
 
 
-def _live(jaxpr: Jaxpr, results: Sequence[Any]) -> list[Equation]:
-    needed = {atom for atom in results if isinstance(atom, core.Var)}
-    live = []
+def live(jaxpr: Jaxpr, results: Iterable[int] | None = None) -> list[Equation]:
+    """The equations that have effects, or that the results need. By default, all results count."""
+    jaxpr = getattr(jaxpr, "jaxpr", jaxpr)
+    atoms = jaxpr.outvars if results is None else [jaxpr.outvars[index] for index in results]
+    needed = {atom for atom in atoms if isinstance(atom, core.Var)}
+    found = []
     for eqn in reversed(jaxpr.eqns):
         if eqn.effects or not needed.isdisjoint(eqn.outvars):
             needed.update(atom for atom in eqn.invars if isinstance(atom, core.Var))
-            live.append(eqn)
-    return live[::-1]
+            found.append(eqn)
+    return found[::-1]
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Program:
     """A traced function. A call runs only what the results need, and reads only what that needs."""
 
     jaxpr: Jaxpr
     tree: Any
 
-    @property
-    def equations(self) -> list[Equation]:
-        return _live(self.jaxpr.jaxpr, self.jaxpr.jaxpr.outvars)
-
     def needed_for(self, choose: Callable[[Any], Any]) -> list[Equation]:
         """The equations behind the part of the results' tree that `choose` picks."""
-        results = self.jaxpr.jaxpr.outvars
-        chosen = jax.tree.leaves(choose(jax.tree.unflatten(self.tree, range(len(results)))))
-        return _live(self.jaxpr.jaxpr, [results[index] for index in chosen])
+        numbered = jax.tree.unflatten(self.tree, range(self.tree.num_leaves))
+        return live(self.jaxpr, jax.tree.leaves(choose(numbered)))
 
     @property
     def results(self) -> Any:
@@ -92,8 +90,8 @@ class Program:
         return jax.tree.unflatten(self.tree, self.jaxpr.out_avals)
 
     def __call__(self, *args: Any) -> Any:
-        live = self.jaxpr.jaxpr.replace(eqns=self.equations)
-        results = jax.core.eval_jaxpr(live, self.jaxpr.consts, *jax.tree.leaves(args))
+        pruned = self.jaxpr.jaxpr.replace(eqns=live(self.jaxpr))
+        results = jax.core.eval_jaxpr(pruned, self.jaxpr.consts, *jax.tree.leaves(args))
         return jax.tree.unflatten(self.tree, results)
 
 

@@ -1,0 +1,87 @@
+"""`tfops.explain` of a function that uses `untile`: what became of each tile, and what it saved."""
+
+import collections
+import sysconfig
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from tfops._core.static import brief
+from tfops._tools.render import Explanation, byte_size, type_of
+from tfops._untile import api, jaxprs, work
+from tfops._untile.interpreter import LIBRARIES
+from tfops._untile.values import Built, Journal, Tile
+
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "stdlib"))
+
+
+def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Explanation:
+    leaves, tree = jax.tree.flatten((args, kwargs))
+    arrays = {
+        i: x
+        for i, x in enumerate(leaves)
+        if isinstance(x, np.ndarray | jax.Array | jax.ShapeDtypeStruct)
+    }
+
+    def measure(observer: api.Observer) -> tuple[float, int]:
+        def call(arrays: dict[int, Any]) -> list[jax.Array]:
+            args, kwargs = jax.tree.unflatten(
+                tree, [arrays.get(i, x) for i, x in enumerate(leaves)]
+            )
+            results = jax.tree.leaves(function(*args, **kwargs))
+            return [y for y in results if isinstance(y, jax.Array)]
+
+        with api.observer(observer):
+            traced = jax.jit(call).trace(arrays)
+            if observer.rewrites and not observer.journals:
+                raise TypeError(
+                    f"explain: op must be an op such as tfops.tile, or a function that uses "
+                    f"tfops.untile, but is {brief(function)}."
+                )
+            memory: Any = traced.lower().compile().memory_analysis()
+        return work.flops(jaxprs.live(traced.jaxpr)), memory.temp_size_in_bytes
+
+    rewriting = api.Observer(rewrites=True)
+    (flops, memory), (flops_before, memory_before) = map(measure, (rewriting, api.Observer(False)))
+    fates = collections.Counter(line for journal in rewriting.journals for line in _fates(journal))
+    facts = [(site, f"{fate} ({n} times)" if n > 1 else fate) for (site, fate), n in fates.items()]
+    return Explanation(
+        f"untile({getattr(function, '__name__', type(function).__name__)})",
+        [
+            *(facts or [("tiles", "none")]),
+            ("FLOPs", f"{flops_before:,.0f} before, {flops:,.0f} after"),
+            ("temporaries", f"{byte_size(memory_before)} before, {byte_size(memory)} after"),
+        ],
+        [],
+    )
+
+
+def _fates(journal: Journal | None) -> Iterator[tuple[str, str]]:
+    if journal is None:
+        yield "untile", "ran the function as it is written, since it cannot be traced"
+        return
+    for tile, built in journal.tiles.items():
+        small, large = tile.eqn.invars[0].aval, tile.eqn.outvars[0].aval
+        # JAX broadcasts scalars for its own ends, as in every `jnp.where`.
+        if small.shape or (built is None and journal.rewrites and tile.site is tile.eqn):
+            yield _line(tile), f"{type_of(small)} to {type_of(large)}: {_fate(built)}"
+
+
+def _fate(built: Built | None) -> str:
+    if built is None:
+        return "removed"
+    if built.site is None:
+        return "built, since it is a result"
+    why = ", where removing it would not pay" if built.unprofitable else ""
+    return f"built for {built.op} at {_line(built)}{why}"
+
+
+def _line(event: Tile | Built) -> str:
+    """The innermost line that is the user's own, or failing that, a library's."""
+    assert event.site is not None
+    frames = [frame for frame in jaxprs.frames(event.site) if not frame[0].startswith(LIBRARIES)]
+    file, line = min(frames, key=lambda frame: frame[0].startswith(_INSTALLED), default=("?", 0))
+    return f"{Path(file).name}:{line}"
