@@ -1,5 +1,6 @@
 """What several test files share: the comparison with TensorFlow, and small tools."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 import tfops
 from tfops._tools.trials import Trial, is_array
+from tfops._untile import api
 
 ROOT = Path(__file__).parent.parent
 
@@ -45,6 +47,19 @@ def jitted(function):
     return call
 
 
+def untiled_for_certain(function):
+    """`tfops.untile(function)`, which fails if it rewrites nothing."""
+
+    @functools.wraps(function, updated=())
+    def call(*args, **kwargs):
+        with api.observer(observer := api.Observer(rewrites=True)):
+            result = tfops.untile(function)(*args, **kwargs)
+        assert observer.journals[-1].rewrites
+        return result
+
+    return call
+
+
 both_modes = pytest.mark.parametrize("mode", [lambda f: f, jitted], ids=["eager", "jit"])
 
 
@@ -68,6 +83,11 @@ def same(actual, expected, tolerance=0.0):
             np.testing.assert_allclose(actual, expected, rtol=bound, atol=bound)
     else:
         np.testing.assert_array_equal(actual, expected)
+
+
+def same_trees(actual, expected):
+    """As `same`, for pytrees whose sums may have been taken in another order."""
+    same(jax.tree.leaves(actual), jax.tree.leaves(expected), 256)
 
 
 def to_tensorflow(tf, args):

@@ -24,9 +24,7 @@ def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
     if eqn.params["symbolic_zeros"]:  # It has another derivative for each choice of operands.
         raise NoRule
     body, types = eqn.params["call_jaxpr"], jax.tree.map(jax.typeof, xs)
-    name, first = jaxprs.defined_at(body), eqn.params["num_consts"]
-    varied = [i for i, x in enumerate(eqn.invars) if i >= first and _is_inexact(x)]
-    moving = [i for i, y in enumerate(eqn.outvars) if _is_inexact(y)]
+    name, (varied, moving) = jaxprs.defined_at(body), _differentiable(eqn)
     inner = interpreter.fork(open_derivatives=interpreter.open_derivatives | {name})
 
     def run(jaxpr: Jaxpr, forms: Any, runner: "Interpreter") -> list[Form]:
@@ -36,7 +34,9 @@ def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
 
     @functools.cache
     def derivative() -> Program:
-        jvp = _trace_jvp(eqn, varied, moving)
+        jvp = _trace_derivative(eqn)
+        if jvp is None or _reads_tracers(jvp):
+            raise NoRule
         like = [*primal.results, *(primal.results[i] for i in moving)]
         arguments = [*types, *(types[i] for i in varied)]
         return jaxprs.trace(lambda *xs: [*map(conform, run(jvp, xs, inner), like)], *arguments)
@@ -58,30 +58,56 @@ def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
     return function(*xs)
 
 
-def _is_inexact(atom: Any) -> bool:
-    return is_kind(atom.aval.dtype, jnp.inexact)
-
-
 def _no_tangent(y: Form) -> Form:
     return jax.tree.map(lambda core: np.zeros(core.shape, jax.dtypes.float0), y)
 
 
-def _trace_jvp(eqn: Equation, varied: list[int], moving: list[int]) -> Jaxpr:
-    """From the operands and the tangents of `varied`, to the results and those of `moving`."""
+def outlive_the_trace(jaxpr: Jaxpr) -> bool:
+    """Whether a custom derivative closes over a traced value.
 
-    def jvp(xs: list[Any], tangents: list[Any]) -> list[Any]:
-        def function(*changed: Any) -> list[Any]:
+    JAX calls it once the trace has ended, when that value is gone.
+    """
+    customs = {
+        jaxprs.defined_at(eqn.params["call_jaxpr"]): eqn
+        for eqn in jaxprs.live(jaxpr)
+        if eqn.primitive.name in ("custom_jvp_call", "custom_vjp_call")
+    }
+    traced = (_trace_derivative(eqn) for eqn in customs.values())
+    return any(derivative is not None and _reads_tracers(derivative) for derivative in traced)
+
+
+def _reads_tracers(jaxpr: Jaxpr) -> bool:
+    return any(isinstance(constant, jax.core.Tracer) for constant in jaxpr.consts)
+
+
+def _differentiable(eqn: Equation) -> tuple[list[int], list[int]]:
+    """The positions of the operands and of the results that have tangents."""
+    operands, results = (
+        [i for i, x in enumerate(atoms) if is_kind(getattr(x.aval, "dtype", bool), jnp.inexact)]
+        for atoms in (eqn.invars, eqn.outvars)
+    )
+    return [i for i in operands if i >= eqn.params["num_consts"]], results
+
+
+def _trace_derivative(eqn: Equation) -> Jaxpr | None:
+    """A `custom_jvp`'s derivative takes the operands and tangents, and gives results and tangents."""
+    varied, moving = _differentiable(eqn)
+
+    def derivative(xs: list[Any], tangents: list[Any]) -> Any:
+        def function(*changed: Any) -> tuple[list[Any], list[Any]]:
             chosen = dict(zip(varied, changed, strict=True))
-            return jaxprs.bind(eqn, *(chosen.get(i, x) for i, x in enumerate(xs)))
+            results = jaxprs.bind(eqn, *(chosen.get(i, x) for i, x in enumerate(xs)))
+            return [results[i] for i in moving], results
 
-        results, changes = jax.jvp(function, [xs[i] for i in varied], tangents)
-        return [*results, *(changes[i] for i in moving)]
+        primals = [xs[i] for i in varied]
+        if eqn.primitive.name == "custom_vjp_call":
+            moved, pull, _ = jax.vjp(function, *primals, has_aux=True)
+            return pull(moved)
+        _, changes, results = jax.jvp(function, primals, tangents, has_aux=True)
+        return results, changes
 
     types = [x.aval for x in eqn.invars]
     try:
-        program = jaxprs.trace(jvp, types, [types[i] for i in varied])
-    except Exception as error:  # A derivative may refuse to exist, and a program never need it.
-        raise NoRule from error
-    if any(isinstance(constant, jax.core.Tracer) for constant in program.jaxpr.consts):
-        raise NoRule
-    return program.jaxpr
+        return jaxprs.trace(derivative, types, [types[i] for i in varied]).jaxpr
+    except Exception:  # A derivative may refuse to exist, and a program never need it.
+        return None

@@ -1,10 +1,11 @@
 """Rules for the ops that make copies, and for those that only move elements."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from jax import lax
+import jax
+from jax import Array, lax
 
 from tfops._core import layout
 from tfops._core.static import Shape
@@ -72,7 +73,11 @@ def _broadcast(eqn: Equation, x: Form) -> Form:
         raise NoRule
     own = dict(zip(places, x.shape, strict=True))
     x = reshape(x, tuple(own.get(axis, 1) for axis in range(len(shape))))
-    return tile(x, tuple(n if have == 1 else 1 for n, have in zip(shape, x.shape, strict=True)))
+    x = tile(x, tuple(n if have == 1 else 1 for n, have in zip(shape, x.shape, strict=True)))
+    sharding = eqn.params["sharding"]
+    return (
+        _place(x, sharding, lambda core: jax.reshard(core, sharding)) if _divided(sharding) else x
+    )
 
 
 def _reshape(eqn: Equation, x: Form) -> Form:
@@ -138,16 +143,23 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
     return Copies(core, tuple(map(next, sources)))
 
 
+def _divided(sharding: Any) -> list[int]:
+    return [axis for axis, part in enumerate(layout.partitions(sharding, 0)) if part]
+
+
+def _place(x: Form, sharding: Any, place: Callable[[Array], Array]) -> Form:
+    """Moves a sharding to the core. Copies that it divides among devices are made."""
+    if isinstance(x, Joined) and x.axis not in _divided(sharding):
+        return Joined(tuple(_place(part, sharding, place) for part in x.parts), x.axis)
+    x = expand_along(merge(x), _divided(sharding))
+    return Copies(place(x.core), x.axes)
+
+
 def _constrain(eqn: Equation, x: Form) -> Form:
-    """A sharding moves to the core, if it divides only axes that hold no copies."""
     sharding = eqn.params.get("sharding") or eqn.params["dst_sharding"]
-    if not hasattr(sharding, "spec") or eqn.params.get("layout") is not None:
+    if not isinstance(sharding, jax.NamedSharding) or eqn.params.get("layout") is not None:
         raise NoRule
-    divided = [i for i, part in enumerate(layout.partitions(sharding, 0)) if part]
-    if isinstance(x, Joined) and x.axis not in divided:
-        return Joined(tuple(_constrain(eqn, part) for part in x.parts), x.axis)
-    x = expand_along(merge(x), divided)
-    return Copies(bind(eqn, x.core)[0], x.axes)
+    return _place(x, sharding, lambda core: bind(eqn, core)[0])
 
 
 def _our_tile(eqn: Equation, x: Form) -> Form:

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 from jax.core import Tracer
 
-from tfops._untile import jaxprs
+from tfops._untile import derivatives, jaxprs
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.values import Built, Journal
 
@@ -28,15 +28,12 @@ def run(call: Callable[[], Any]) -> tuple[Any, Journal | None]:
     except (TypeError, jax.errors.JAXIndexError):
         # It needs its values, as Python's `if` does. Any fault of its own will come up again.
         program = None
-    if program is None:
+    if program is None or derivatives.outlive_the_trace(program.jaxpr):
         return call(), None
 
     interpreter = Interpreter()
     rewritten = jaxprs.trace(functools.partial(_arrays, interpreter, program))
-    try:
-        arrays = iter((rewritten if interpreter.journal.rewrites else program)())
-    except jax.errors.UnexpectedTracerError:  # A custom derivative closes over a traced value.
-        return call(), None
+    arrays = iter((rewritten if interpreter.journal.rewrites else program)())
     leaves, tree = results
     result = jax.tree.unflatten(
         tree, [next(arrays) if isinstance(x, Tracer) else x for x in leaves]
