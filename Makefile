@@ -10,6 +10,7 @@ BIN = $(VENV)/bin
 
 demo: $(VENV)/has-demo
 	$(BIN)/python examples/train_vit.py
+	$(BIN)/python examples/complete_points.py
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import jax
 import numpy as np
 from huggingface_hub import snapshot_download
-from jax import Array, lax
+from jax import Array
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 import tfops
+from beams import search
 
 FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 
@@ -91,33 +92,16 @@ def beam_search(
     config: Config, weights: Weights, prompt: Array, beams: int, steps: int
 ) -> tuple[Array, Array]:
     """The `beams` likeliest continuations found, best first, and their log-probabilities."""
-    length, end = len(prompt), config.eos_token_id
-    logits, cache = forward(
-        config, weights, prompt[None], empty_cache(config, 1, length + steps), 0
-    )
-    words = tfops.shape(logits)[-1]
-    stay_ended = tfops.one_hot(end, words, 0.0, -np.inf)
 
-    def step(state: tuple, position: Array) -> tuple[tuple, None]:
-        text, scores, logits, cache = state
-        ended = tfops.reduce_any(tfops.equal(text, end), axis=1, keepdims=True)
-        totals = scores[:, None] + tfops.where(ended, stay_ended, tfops.nn.log_softmax(logits))
-        scores, best = tfops.math.top_k(tfops.reshape(totals, [-1]), beams)
-        text, *cache = (tfops.gather(x, best // words) for x in (text, *cache))
-        chosen = tfops.expand_dims(best % words, 1)
-        logits, cache = forward(config, weights, chosen, cache, length + position)
-        text = tfops.where(tfops.equal(tfops.range(steps), position), chosen, text)
-        return (text, scores, logits[:, 0], cache), None
+    def decode(tokens: Array, cache: list[Array], before: Array) -> tuple[Array, list[Array]]:
+        return forward(config, weights, tokens, cache, len(prompt) + before)
 
-    # The prompt is read once, and its state tiled over the beams. Only the first starts alive.
-    state = (
-        tfops.fill([beams, steps], -1),
-        tfops.one_hot(0, beams, 0.0, -np.inf),
-        tfops.tile(logits[:, -1], [beams, 1]),
-        [tfops.tile(past, [beams, 1, 1, 1, 1]) for past in cache],
-    )
-    (text, scores, _, _), _ = lax.scan(step, state, tfops.range(steps))
-    return text, scores
+    # The prompt is read once, and its state tiled over the beams.
+    empty = empty_cache(config, 1, len(prompt) + steps)
+    logits, cache = forward(config, weights, prompt[None], empty, 0)
+    logits = tfops.tile(logits[:, -1], [beams, 1])
+    cache = [tfops.tile(past, [beams, 1, 1, 1, 1]) for past in cache]
+    return search(decode, logits, cache, steps, config.eos_token_id)
 
 
 def main() -> None:

@@ -5,8 +5,6 @@ values apart, and `fill` gives the initial values.
 """
 
 import argparse
-import statistics
-import time
 
 import jax
 import jax.numpy as jnp
@@ -18,6 +16,7 @@ from sklearn.model_selection import train_test_split
 from tqdm import trange
 
 import tfops
+from timing import milliseconds
 
 WIDTH, HEADS, LAYERS, CLASSES = 48, 4, 2, 10
 PATCH, STRIDE = 4, 2  # Overlapping patches: nine to an 8 x 8 image.
@@ -114,16 +113,10 @@ def compare_gradients(shape: tuple[int, ...], copies: int, dtype: str) -> None:
         name: jax.jit(jax.linear_transpose(lambda x, tile=tile: tile(x, multiples), x))
         for name, tile in [("tfops.tile", tfops.tile), ("jnp.tile", jnp.tile)]
     }
-    times: dict[str, list[float]] = {name: [] for name in gradients}
-    for _ in range(9):
-        for name, gradient in gradients.items():
-            start = time.perf_counter()
-            jax.block_until_ready(gradient(cotangent))
-            times[name].append(time.perf_counter() - start)
+    times = milliseconds(gradients, cotangent)
     for name, gradient in gradients.items():
         error = np.abs(np.asarray(gradient(cotangent)[0], np.float64) / exact - 1).max()
-        milliseconds = 1e3 * statistics.median(times[name])
-        print(f"  {dtype:<9} {name:<11} {milliseconds:7.2f} ms   relative error {error:.1e}")
+        print(f"  {dtype:<9} {name:<11} {times[name]:7.2f} ms   relative error {error:.1e}")
 
 
 def main() -> None:

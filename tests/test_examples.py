@@ -3,10 +3,13 @@
 import re
 import subprocess
 import sys
+from functools import partial
 
+import jax
 import numpy as np
 import pytest
 
+import tfops
 from support import ROOT, run_python
 
 pytestmark = pytest.mark.heavy
@@ -37,8 +40,37 @@ numpy.savez(sys.argv[1], logits=model(prompt).logits.detach(), beams=beams)
         cache = gpt2.empty_cache(config, 1, len(prompt))
         logits, _ = gpt2.forward(config, weights, prompt[None], cache, 0)
         np.testing.assert_allclose(logits, expected["logits"], rtol=0, atol=1e-3)
-        beams, _ = gpt2.beam_search(config, weights, prompt, 3, 8)
-        np.testing.assert_array_equal(beams, expected["beams"][:, len(prompt) :])
+        for search in (gpt2.beam_search, tfops.untile(gpt2.beam_search)):
+            beams, _ = search(config, weights, prompt, 3, 8)
+            np.testing.assert_array_equal(beams, expected["beams"][:, len(prompt) :])
+
+
+def test_t5_matches_transformers_with_its_tile_removed(tmp_path):
+    from examples import t5
+
+    name = "google-t5/t5-small"
+    config, weights, tokenizer = t5.load(name)
+    prompt = np.int32(tokenizer.encode(t5.ARTICLE).ids)
+    reference = f"""
+import sys, numpy, torch, transformers
+model = transformers.T5ForConditionalGeneration.from_pretrained("{name}")
+prompt = torch.tensor([{prompt.tolist()}])
+beams = model.generate(prompt, num_beams=4, num_return_sequences=4, max_new_tokens=12)
+numpy.save(sys.argv[1], beams[:, 1:])
+"""
+    run_python("-c", reference, tmp_path / "expected")
+    answer = partial(t5.generate, config, 4, 12)
+    for function in (answer, tfops.untile(answer)):
+        beams, _ = jax.jit(function)(weights, prompt)
+        np.testing.assert_array_equal(beams, np.load(tmp_path / "expected.npy"))
+    explanation = str(tfops.explain(tfops.untile(answer), weights, prompt))
+    assert f"to float32[4, {len(prompt)}, 512]: removed" in explanation
+
+
+def test_demo_removes_the_codes_and_keeps_the_gradient():
+    output = run_python("examples/complete_points.py").stdout
+    assert "to float32[16384, 1024]: removed" in output
+    assert float(re.search(r"differ by (\S+)", output)[1]) < 1e-3
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)

@@ -35,8 +35,10 @@ def test_lists_each_tile_with_its_line_and_fate():
     assert found[:-2] == [
         "untile(model)",
         f"{line(1)} float32[1, 64] to float32[200, 64]: removed",
-        f"{line(2)} float32[1, 64] to float32[1, 200, 64]: built for the custom_vjp clipped at {line(3)}",
-        f"{line(4)} float32[1, 2] to float32[2, 2]: built for dot_general at {line(4)}, where removing it would not pay",
+        f"{line(2)} float32[1, 64] to float32[1, 200, 64]: "
+        f"built for the custom_vjp clipped at {line(3)}",
+        f"{line(4)} float32[1, 2] to float32[2, 2]: "
+        f"built for dot_general at {line(4)}, where removing it would not pay",
         f"{line(5)} float32[1, 64] to float32[3, 64]: built, since it is a result",
     ]
 

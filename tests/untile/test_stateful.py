@@ -1,6 +1,5 @@
 """`untile` works on Flax NNX modules, which change their state."""
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest

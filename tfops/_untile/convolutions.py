@@ -32,7 +32,7 @@ from tfops._untile.products import partial_dtype
 
 
 class _Short(NamedTuple):
-    """An axis of `length` whose result, with `period` outputs after `head` repeated, is the whole."""
+    """An axis of `length`. Repeating `period` outputs after `head` gives the whole result."""
 
     length: int
     head: int

@@ -90,7 +90,7 @@ def _differentiable(eqn: Equation) -> tuple[list[int], list[int]]:
 
 
 def _trace_derivative(eqn: Equation) -> Jaxpr | None:
-    """A `custom_jvp`'s derivative takes the operands and tangents, and gives results and tangents."""
+    """A `custom_jvp`'s derivative maps operands and tangents to results and tangents."""
     varied, moving = _differentiable(eqn)
 
     def derivative(xs: list[Any], tangents: list[Any]) -> Any:

@@ -1,8 +1,9 @@
 """Describes where the copies lie along an axis.
 
 An axis is a product of factors, outermost first. Along a *copied* factor the elements repeat, and
-along any other they are data. So `tile([a, b, c], [2])` is 2 copied by 3, and `repeat([a, b, c], 2)`
-is 3 by 2 copied. Sizes may be symbolic, so they are only ever tested for equality.
+along any other they are data. So `tile([a, b, c], [2])` is 2 copied by 3, and
+`repeat([a, b, c], 2)` is 3 by 2 copied. Sizes may be symbolic, so they are only tested for
+equality.
 """
 
 import itertools

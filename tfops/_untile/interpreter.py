@@ -42,7 +42,7 @@ LIBRARIES = tuple(
 
 @dataclasses.dataclass
 class Interpreter:
-    """Each equation runs as it is written, and beside it runs its rule, if its operands have copies.
+    """Runs each equation as it is written and, if its operands have copies, its rule beside it.
 
     Attributes:
         caller: The call of a function of JAX's or ours that is being run, for its source line.
@@ -116,7 +116,7 @@ class Interpreter:
         if not product.terms or product.best.shape != shape or bias.best.shape == shape:
             return None
         program = _attempt(eqn, lambda: [Value.of(Sum((*product.terms, bias.best)))])
-        return program and [dataclasses.replace(y, saved=product.saved) for y in program()]
+        return [dataclasses.replace(y, saved=product.saved) for y in program()] if program else None
 
     def _rewrite(self, eqn: Equation, operands: list[Value], rule: Any) -> list[Value]:
         def rewritten() -> list[Value]:
@@ -171,7 +171,7 @@ def _is_ordinary(eqn: Equation) -> bool:
 
 
 def _attempt(eqn: Equation, rewritten: Callable[[], list[Value]]) -> Program | None:
-    """Traces what might stand for `eqn`. Its results must have the same types, shardings included."""
+    """Traces what might stand for `eqn`. Its results must have the same types and shardings."""
     try:
         program = jaxprs.trace(rewritten)
     except (NoRule, jaxprs.Inconclusive):

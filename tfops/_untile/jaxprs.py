@@ -14,9 +14,9 @@ from jax import Array
 from jax.extend import core, source_info_util
 from jax.interpreters import ad, batching, mlir
 
-from tfops._core.static import Dim
+from tfops._core.static import Dim, is_static
 
-Equation: TypeAlias = core.JaxprEqn
+Equation: TypeAlias = Any  # A `JaxprEqn`, but JAX's annotations give its operands no shapes.
 Jaxpr: TypeAlias = Any  # Open or closed. The newest JAX has one class for both.
 
 Inconclusive = core.InconclusiveDimensionOperation
@@ -39,6 +39,10 @@ def in_place_of(eqn: Equation) -> Iterator[None]:
         yield
 
 
+def _open(jaxpr: Jaxpr) -> Jaxpr:
+    return jaxpr.jaxpr if isinstance(jaxpr, core.ClosedJaxpr) else jaxpr
+
+
 def walk(
     jaxpr: Jaxpr,
     operands: Sequence[Any],
@@ -46,7 +50,7 @@ def walk(
     lift: Callable[[Array], Any],
 ) -> list[Any]:
     """Evaluates a jaxpr on values of any kind. `lift` makes one from a constant."""
-    program = getattr(jaxpr, "jaxpr", jaxpr)
+    program = _open(jaxpr)
     constants = map(lift, getattr(jaxpr, "consts", ()))
     values = dict(zip([*program.constvars, *program.invars], [*constants, *operands], strict=True))
 
@@ -61,7 +65,7 @@ def walk(
 
 def live(jaxpr: Jaxpr, results: Iterable[int] | None = None) -> list[Equation]:
     """The equations that have effects, or that the results need. By default, all results count."""
-    jaxpr = getattr(jaxpr, "jaxpr", jaxpr)
+    jaxpr = _open(jaxpr)
     atoms = jaxpr.outvars if results is None else [jaxpr.outvars[index] for index in results]
     needed = {atom for atom in atoms if isinstance(atom, core.Var)}
     found = []
@@ -139,10 +143,10 @@ def frames(eqn: Equation) -> list[tuple[str, int]]:
 
 def elements(shape: Iterable[Dim]) -> int:
     """How many elements an array has, if each symbolic variable is of a typical length."""
-    size = math.prod(shape)
-    if jax.export.is_symbolic_dim(size):
-        size = size._evaluate(dict.fromkeys(size._get_vars(), _TYPICAL_LENGTH))
-    return int(size)
+    size: Any = math.prod(shape)
+    if is_static([size]):
+        return int(size)
+    return int(size._evaluate(dict.fromkeys(size._get_vars(), _TYPICAL_LENGTH)))
 
 
 def amend(function: Callable[..., Array], x: Array, *others: Array) -> Array:

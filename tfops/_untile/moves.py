@@ -125,7 +125,7 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
     whole = [i for i in kept if sizes[i] == x.shape[i] and i not in indexed]
     last = len(indices.shape) - 1
 
-    # Where each choice is the same, as when beams that share a memory are reordered, take the first.
+    # Where all choices are alike, as when beams that share a memory are reordered, take the first.
     clamps = eqn.params["mode"] != lax.GatherScatterMode.FILL_OR_DROP
     if clamps and all(factors.core_length(x.axes[i]) == sizes[i] == 1 for i in indexed):
         axes = tuple(map(factors.copies, indices.shape))

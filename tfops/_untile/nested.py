@@ -69,9 +69,9 @@ def _checkpoint(interpreter: "Interpreter", eqn: Equation, operands: Values) -> 
 def _common(first: Form | None, second: Form | None) -> Form | None:
     """A structure that both forms can take."""
     if isinstance(first, Copies) and isinstance(second, Copies):
-        larger = _worth_keeping(first) or second
-        return dataclasses.replace(larger, axes=tuple(map(factors.shared, first.axes, second.axes)))
-    return first if jax.tree.structure(first) == jax.tree.structure(second) else None
+        larger = first if _worth_keeping(first) else second
+        return Copies(larger.core, tuple(map(factors.shared, first.axes, second.axes)))
+    return first if len({*map(jax.tree.structure, (first, second))}) == 1 else None
 
 
 def _cond(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[Value]:
