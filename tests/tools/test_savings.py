@@ -71,6 +71,20 @@ def test_a_tile_in_a_loop_is_listed_once():
     assert fates == ["built for scan", "built for add"]
 
 
+def test_the_broadcasts_inside_a_jax_function_are_not_listed():
+    function = tfops.untile(lambda row, weights: jnp.where(weights > 0, row, weights))
+    assert lines(tfops.explain(function, ROW, WEIGHTS))[1] == "tiles none"
+
+
+def test_a_line_in_a_library_follows_the_line_that_called_it():
+    linen = pytest.importorskip("flax.linen")
+    layer = linen.Dense(2)
+    variables = layer.init(jax.random.key(0), ROW[:, :2])
+    function = tfops.untile(lambda row: layer.apply(variables, jnp.tile(row, [2, 1])))
+    fate = lines(tfops.explain(function, ROW[:, :2]))[1]
+    assert re.search(r"built for dot_general at test_savings.py:\d+ > linear.py:\d+", fate)
+
+
 def test_names_stay_text():
     def function(x):
         return x

@@ -65,7 +65,9 @@ def _fates(journal: Journal | None) -> Iterator[tuple[str, str]]:
         return
     for tile, built in journal.tiles.items():
         small, large = tile.eqn.invars[0].aval, tile.eqn.outvars[0].aval
-        # JAX broadcasts scalars for its own ends, as in every `jnp.where`.
+        # JAX broadcasts for its own ends, as in every `jnp.where`, and that is no tile to a user.
+        if built is not None and built.site is tile.site:
+            continue
         if small.shape or (built is None and journal.rewrites and tile.site is tile.eqn):
             yield _line(tile), f"{type_of(small)} to {type_of(large)}: {_fate(built)}"
 
@@ -80,8 +82,9 @@ def _fate(built: Built | None) -> str:
 
 
 def _line(event: Tile | Built) -> str:
-    """The innermost line that is the user's own, or failing that, a library's."""
+    """The innermost line that is the user's own, and the line of any library that it called."""
     assert event.site is not None
     frames = [frame for frame in jaxprs.frames(event.site) if not frame[0].startswith(LIBRARIES)]
-    file, line = min(frames, key=lambda frame: frame[0].startswith(_INSTALLED), default=("?", 0))
-    return f"{Path(file).name}:{line}"
+    own = [frame for frame in frames if not frame[0].startswith(_INSTALLED)]
+    lines = (f"{Path(file).name}:{line}" for file, line in dict.fromkeys(own[:1] + frames[:1]))
+    return " > ".join(lines) or "?"
