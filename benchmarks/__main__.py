@@ -15,6 +15,7 @@ SUITES = {
     "untile": untile.held_out,
     "untile-tuning": untile.tuned_on,
     "untile-cost": untile.cost,
+    "untile-enzyme": untile.enzyme,
     "gradient": gradient.alone,
     "steps": gradient.steps,
     "forward": forward.jitted,

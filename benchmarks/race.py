@@ -25,11 +25,13 @@ def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def race(contenders: Contenders, rounds: int, repeats: int = 1) -> dict[str, float]:
+def race(
+    contenders: Contenders, rounds: int, repeats: int = 1, slow_rounds: int = 3
+) -> dict[str, float]:
     """Each contender's median time in seconds, over rounds that are each in a shuffled order.
 
     An untimed call comes just before each timed one, so that no contender inherits another's cache.
-    Slow contenders skip that, and sit out after three rounds.
+    Slow contenders skip that, and sit out after `slow_rounds`.
     """
     order = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in contenders}
@@ -38,7 +40,7 @@ def race(contenders: Contenders, rounds: int, repeats: int = 1) -> dict[str, flo
             slow = turn > 0 and times[name][-1] * repeats > _SLOW
             if not slow:
                 seconds(contenders[name])
-            if not slow or turn < 3:
+            if not slow or turn < slow_rounds:
                 times[name].append(seconds(contenders[name], repeats))
     return {name: statistics.median(values) for name, values in times.items()}
 

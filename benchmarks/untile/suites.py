@@ -1,5 +1,6 @@
 """Races whole gradient steps with and without `untile`. Both run the same code, on `jax.numpy`."""
 
+import importlib.util
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
 from benchmarks.untile import blocks, networks, tuning
 from benchmarks.untile.layers import Model, loss_of
+from tfops._untile import jaxprs, work
 
 
 def check_same(name: str, gradient: Any, expected: Any) -> None:
@@ -24,33 +26,38 @@ def check_same(name: str, gradient: Any, expected: Any) -> None:
 
 
 def contest(
-    loss: Callable[..., Any], args: Any, rounds: int, by_hand: Callable[..., Any] | None = None
+    loss: Callable[..., Any], args: Any, rounds: int, rivals: dict[str, Callable[..., Any]]
 ) -> dict[str, float]:
-    steps = {"plain": jax.grad(loss), "untile": jax.grad(tfops.untile(loss))}
-    if by_hand:
-        steps["by hand"] = jax.grad(by_hand)
-    compiled = {name: jax.jit(step).lower(*args).compile() for name, step in steps.items()}
+    """`rivals` are other forms of the gradient step, which race too."""
+    steps = {"plain": jax.grad(loss), "untile": jax.grad(tfops.untile(loss)), **rivals}
+    traced = {name: jax.jit(step).trace(*args) for name, step in steps.items()}
+    compiled = {name: step.lower().compile() for name, step in traced.items()}
     calls = {name: partial(step, *args) for name, step in compiled.items()}
     for name, call in calls.items():
         check_same(name, call(), calls["plain"]())
-    times = race(calls, rounds)
-    row = {f"{name} ms": seconds * 1e3 for name, seconds in times.items()}
-    for name in ("plain", "untile"):
-        row[f"{name} MB"] = compiled[name].memory_analysis().temp_size_in_bytes / 1e6
-    row["speed"] = times["plain"] / times["untile"]
-    return row | ({"vs hand": times["by hand"] / times["untile"]} if by_hand else {})
+    times = race(calls, rounds, slow_rounds=rounds)
+    flops = {name: work.flops(jaxprs.live(traced[name].jaxpr)) for name in ("plain", "untile")}
+    return {
+        "plain ms": times["plain"] * 1e3,
+        **{f"{n} MB": compiled[n].memory_analysis().temp_size_in_bytes / 1e6 for n in flops},
+        "FLOP ratio": flops["plain"] / flops["untile"],
+        "speed": times["plain"] / times["untile"],
+        **{f"vs {name}": times[name] / times["untile"] for name in rivals},
+    }
 
 
 def race_models(title: str, chosen: list[Model], rounds: int) -> Table:
     table = Table(title)
     for model in chosen:
-        by_hand = model.by_hand and loss_of(model.by_hand)
-        table.add(model.name, contest(loss_of(model.forward), model.arrays(), rounds, by_hand))
-    summary = {"speed": mean(table.column("speed")), "worst speed": min(table.column("speed"))}
-    if chosen[0].by_hand:
-        against = table.column("vs hand")
-        summary |= {"speed against by hand": mean(against), "worst against by hand": min(against)}
-    return table.conclude(summary)
+        rivals = {"hand": jax.grad(loss_of(model.by_hand))} if model.by_hand else {}
+        table.add(model.name, contest(loss_of(model.forward), model.arrays(), rounds, rivals))
+    return conclude(table)
+
+
+def conclude(table: Table) -> Table:
+    names = [name for name in table.rows[0] if name.startswith(("FLOP", "speed", "vs"))]
+    means = {name: mean(table.column(name)) for name in names}
+    return table.conclude(means | {f"worst {name}": min(table.column(name)) for name in names[1:]})
 
 
 def held_out(_: Any, rounds: int) -> Iterator[Table]:
@@ -62,6 +69,22 @@ def tuned_on(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: the blocks that it was tuned on", tuning.BLOCKS, rounds)
 
 
+def enzyme(_: Any, rounds: int) -> Iterator[Table]:
+    """Enzyme-JAX runs its full pipeline of StableHLO rewrites over the whole plain step."""
+    if not importlib.util.find_spec("enzyme_ad"):
+        print("\nEnzyme-JAX is not installed. It needs Python 3.11 and the group `enzyme`.")
+        return
+    from enzyme_ad.jax import enzyme_jax_ir
+
+    for kind, chosen in {"blocks": blocks.BLOCKS, "whole networks": networks.NETWORKS}.items():
+        table = Table(f"untile against Enzyme-JAX: {kind}")
+        for model in chosen:
+            loss = loss_of(model.forward)
+            rivals = {"Enzyme": enzyme_jax_ir()(jax.grad(loss))}
+            table.add(model.name, contest(loss, model.arrays(), rounds, rivals))
+        yield conclude(table)
+
+
 def cost(_: Any, rounds: int) -> Iterator[Table]:
     table = Table("untile: the gradient's own models, most of which have nothing to gain")
     for model in models.MODELS:
@@ -69,9 +92,8 @@ def cost(_: Any, rounds: int) -> Iterator[Table]:
         args = parameters, jnp.array(noise(model.batch))
         loss = partial(model.loss, jnp.tile)
         changed = len({_program(f, args) for f in (loss, tfops.untile(loss))}) - 1
-        table.add(model.name, contest(loss, args, rounds) | {"changed": changed})
-    speeds = table.column("speed")
-    yield table.conclude({"speed": mean(speeds), "worst speed": min(speeds)})
+        table.add(model.name, contest(loss, args, rounds, {}) | {"changed": changed})
+    yield conclude(table)
 
     table = Table("untile: tracing and compiling the gradient of 48 transformer layers, in seconds")
     for name, shared_heads in {"grouped queries": 2, "no copies to remove": 8}.items():
