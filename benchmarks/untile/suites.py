@@ -13,7 +13,7 @@ import numpy as np
 import tfops
 from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
-from benchmarks.untile import blocks, networks, tuning
+from benchmarks.untile import blocks, distances, networks, tuning
 from benchmarks.untile.layers import Model, loss_of
 from tfops._untile import jaxprs, work
 
@@ -63,6 +63,7 @@ def conclude(table: Table) -> Table:
 def held_out(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: blocks", blocks.BLOCKS, rounds)
     yield race_models("untile: whole networks", networks.NETWORKS, rounds)
+    yield race_models("untile: pairwise distances", distances.BLOCKS, rounds)
 
 
 def tuned_on(_: Any, rounds: int) -> Iterator[Table]:

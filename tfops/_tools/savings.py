@@ -16,6 +16,7 @@ from tfops._untile.interpreter import LIBRARIES
 from tfops._untile.values import Built, Journal, Tile
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "stdlib"))
+_PAIRED = "taken in blocks, in a gradient by both sets of vectors"
 
 
 def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Explanation:
@@ -69,7 +70,8 @@ def _fates(journal: Journal | None) -> Iterator[tuple[str, str]]:
         if built is not None and built.site is tile.site:
             continue
         if small.shape or (built is None and journal.rewrites and tile.site is tile.eqn):
-            yield _line(tile), f"{type_of(small)} to {type_of(large)}: {_fate(built)}"
+            fate = _PAIRED if tile in journal.paired else _fate(built)
+            yield _line(tile), f"{type_of(small)} to {type_of(large)}: {fate}"
 
 
 def _fate(built: Built | None) -> str:

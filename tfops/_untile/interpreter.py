@@ -15,6 +15,7 @@ from tfops._untile import (
     arithmetic,
     convolutions,
     derivatives,
+    distances,
     jaxprs,
     moves,
     nested,
@@ -48,12 +49,14 @@ class Interpreter:
         caller: The call of a function of JAX's or ours that is being run, for its source line.
         open_derivatives: The functions with a `custom_jvp` whose derivatives are being run.
         barren: The jitted functions known to gain nothing from operands without copies.
+        pairs_in_blocks: Whether the rule for pairwise distances applies.
     """
 
     journal: Journal = dataclasses.field(default_factory=Journal)
     caller: Equation | None = None
     open_derivatives: frozenset[str] = frozenset()
     barren: set[Jaxpr] = dataclasses.field(default_factory=set)
+    pairs_in_blocks: bool = True
 
     def fork(self, **changes: Any) -> "Interpreter":
         """An interpreter with a journal of its own, for an attempt that may be thrown away."""
@@ -78,6 +81,8 @@ class Interpreter:
             return self._inline(eqn, operands)
         if name in nested.RULES:
             return self._nest(eqn, operands)
+        if self.pairs_in_blocks and (paired := self._pair(eqn, operands)):
+            return paired
         if name == "custom_jvp_call" and any(x.form for x in operands):
             return self._rewrite(eqn, operands, functools.partial(derivatives.call, self))
         if name == "add" and (biased := self._add_bias(eqn, operands)):
@@ -87,7 +92,7 @@ class Interpreter:
         return self._as_written(eqn, operands)
 
     def _inline(self, eqn: Equation, operands: list[Value]) -> list[Value]:
-        body, has_copies = eqn.params["jaxpr"], any(x.form for x in operands)
+        body, has_copies = eqn.params["jaxpr"], any(x.form or x.differences for x in operands)
         if body in self.barren and not has_copies:
             return self._as_written(eqn, operands)
         is_library = any(folder in jaxprs.defined_at(body) for folder in LIBRARIES)
@@ -117,6 +122,25 @@ class Interpreter:
             return None
         program = _attempt(eqn, lambda: [Value.of(Sum((*product.terms, bias.best)))])
         return [dataclasses.replace(y, saved=product.saved) for y in program()] if program else None
+
+    def _pair(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
+        """Follows pairwise differences from their subtraction to their sum."""
+        name, pending = eqn.primitive.name, [x for x in operands if x.differences]
+        tiles = frozenset().union(*(x.tiles for x in operands))
+        if name == "sub" and tiles and not pending:
+            differences = distances.start(eqn, *(x.best for x in operands))
+        else:
+            differences = distances.follow(eqn, [x.differences for x in operands])
+        if differences:
+            (array,) = jaxprs.bind(eqn, *(x.array for x in operands))
+            return [Value(array, differences=differences, tiles=tiles)]
+        if name == "reduce_sum" and (summed := operands[0].differences):
+            (sums,) = jaxprs.bind(eqn, operands[0].array)
+            if program := _attempt(eqn, lambda: [Value(distances.add_up(eqn, summed, sums))]):
+                self.journal.add(Journal(rewrites=1, paired=set(tiles)))
+                return program()
+        self.built(eqn, pending)
+        return None
 
     def _rewrite(self, eqn: Equation, operands: list[Value], rule: Any) -> list[Value]:
         def rewritten() -> list[Value]:

@@ -1,6 +1,5 @@
 """Traces a call, rewrites it, and runs the better of the two programs."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ from jax.core import Tracer
 
 from tfops._untile import derivatives, jaxprs
 from tfops._untile.interpreter import Interpreter
+from tfops._untile.jaxprs import Program
 from tfops._untile.values import Built, Journal
 
 
@@ -31,17 +31,22 @@ def run(call: Callable[[], Any]) -> tuple[Any, Journal | None]:
     if program is None or derivatives.outlive_the_trace(program.jaxpr):
         return call(), None
 
-    interpreter = Interpreter()
-    rewritten = jaxprs.trace(functools.partial(_arrays, interpreter, program))
-    arrays = iter((rewritten if interpreter.journal.rewrites else program)())
+    rewritten, journal = _rewrite(Interpreter(), program)
+    # Where the differences are stored for some other op, to make them again in blocks is a loss.
+    if any(journal.tiles.get(tile) for tile in journal.paired):
+        rewritten, journal = _rewrite(Interpreter(pairs_in_blocks=False), program)
+    arrays = iter((rewritten if journal.rewrites else program)())
     leaves, tree = results
     result = jax.tree.unflatten(
         tree, [next(arrays) if isinstance(x, Tracer) else x for x in leaves]
     )
-    return result, interpreter.journal
+    return result, journal
 
 
-def _arrays(interpreter: Interpreter, program: jaxprs.Program) -> list[Any]:
-    values = interpreter.run(program.jaxpr, [])
-    interpreter.journal.note_built(values, Built(None))
-    return [value.array for value in values]
+def _rewrite(interpreter: Interpreter, program: Program) -> tuple[Program, Journal]:
+    def arrays() -> list[Any]:
+        values = interpreter.run(program.jaxpr, [])
+        interpreter.journal.note_built(values, Built(None))
+        return [value.array for value in values]
+
+    return jaxprs.trace(arrays), interpreter.journal

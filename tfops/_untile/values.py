@@ -8,6 +8,7 @@ import jax
 from jax import Array
 
 from tfops._untile.arithmetic import Sum, total
+from tfops._untile.distances import Differences
 from tfops._untile.forms import Form, build, plain
 from tfops._untile.jaxprs import Equation
 
@@ -38,6 +39,7 @@ class Value:
 
     Attributes:
         terms: If it is a product that was split, what it is the sum of.
+        differences: If it is on the way to pairwise distances, how it was made.
         saved: The work that `form` has spared so far.
         tiles: Those that would be built if an op read `array`.
     """
@@ -45,6 +47,7 @@ class Value:
     array: Array
     form: Form | None = None
     terms: tuple[Form, ...] = ()
+    differences: Differences | None = None
     saved: float = dataclasses.field(default=0.0, metadata={"static": True})
     tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
 
@@ -66,10 +69,15 @@ class Value:
 
 @dataclasses.dataclass
 class Journal:
-    """The tiles met, each with the first reason to build it, and how many rewrites paid."""
+    """The tiles met, each with the first reason to build it, and how many rewrites paid.
+
+    Attributes:
+        paired: The tiles whose pairwise distances have a derivative that goes by blocks.
+    """
 
     tiles: dict[Tile, Built | None] = dataclasses.field(default_factory=dict)
     rewrites: int = 0
+    paired: set[Tile] = dataclasses.field(default_factory=set)
 
     def note_built(self, values: Iterable[Value], reason: Built | None) -> None:
         for value in values:
@@ -78,5 +86,6 @@ class Journal:
 
     def add(self, other: "Journal") -> None:
         self.rewrites += other.rewrites
+        self.paired |= other.paired
         for tile, reason in other.tiles.items():
             self.tiles[tile] = self.tiles.get(tile) or reason

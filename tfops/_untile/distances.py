@@ -1,0 +1,139 @@
+"""The rule for all pairwise distances, as in `sum((tile(a) - tile(b)) ** 2, axis=-1)`.
+
+No arithmetic repeats there, but the gradient stores every difference, since two sums read them.
+So the CPU takes a block of pairs at a time, and subtracts again on the way back. Expanding the
+square into a matrix product would be faster still, but it cancels when points are close together.
+"""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.custom_derivatives import SymbolicZero
+
+from tfops._core.static import Shape, is_static
+from tfops._kernels.tile import tile
+from tfops._untile import factors, jaxprs
+from tfops._untile.forms import Copies, Form, NoRule
+from tfops._untile.jaxprs import Equation, bind
+
+_STEPS = frozenset(["abs", "integer_pow", "mul", "square"])
+# Fewer differences than this stay in the cache, where storing them costs little.
+_MANY = 2**23
+_BLOCK = 2**19
+# Of shorter vectors, the distances take nearly as much memory as the differences.
+_LONG_VECTOR = 32
+# Each vector must be in this many pairs, or else the operands' own gradients are what costs.
+_MANY_PAIRS = 16
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Differences:
+    """Two sets of vectors, the shapes in which they broadcast, and the ops done on them so far."""
+
+    cores: tuple[Array, Array]
+    shapes: tuple[Shape, Shape] = dataclasses.field(metadata={"static": True})
+    steps: tuple[Equation, ...] = dataclasses.field(metadata={"static": True})
+
+
+def start(eqn: Equation, a: Form, b: Form) -> Differences | None:
+    """The result of a subtraction, if it pairs each of many vectors with each of many others."""
+    shape, dtype = eqn.outvars[0].aval.shape, eqn.outvars[0].aval.dtype
+    if not (isinstance(a, Copies) and isinstance(b, Copies)):
+        return None
+    # The gradient adds up over blocks in the operands' dtype, for which 16 bits are too few.
+    if dtype not in (np.float32, np.float64):
+        return None
+    if not is_static(shape) or math.prod(shape) < _MANY or shape[-1] < _LONG_VECTOR:
+        return None
+    if any(x.axes[-1:] != (factors.data(shape[-1]),) for x in (a, b)):
+        return None
+    if max(a.core.size, b.core.size) * _MANY_PAIRS > math.prod(shape):
+        return None
+    grid = []
+    for size, *axes in zip(shape, a.axes, b.axes, strict=True):
+        aligned = factors.align(*(axis or factors.copies(size) for axis in axes))
+        if aligned is None or any(all(copied) for _, *copied in aligned):
+            return None
+        grid += aligned
+    a_shape = tuple(1 if copied else size for size, copied, _ in grid)
+    b_shape = tuple(1 if copied else size for size, _, copied in grid)
+    return Differences((a.core, b.core), (a_shape, b_shape), (eqn,))
+
+
+def follow(eqn: Equation, operands: Sequence[Differences | None]) -> Differences | None:
+    """The result of an elementwise op that reads nothing but the same differences."""
+    x = next(iter(operands), None)
+    if x is None or eqn.primitive.name not in _STEPS or any(y is not x for y in operands):
+        return None
+    return dataclasses.replace(x, steps=(*x.steps, eqn))
+
+
+def add_up(eqn: Equation, x: Differences, as_written: Array) -> Array:
+    """The distances, with a derivative that goes by blocks if both sets of vectors have one.
+
+    Without derivatives or with one, a single sum reads the differences, and XLA stores none.
+    """
+    if tuple(eqn.params["axes"]) != (eqn.invars[0].aval.ndim - 1,) or len(x.steps) == 1:
+        raise NoRule
+
+    def distances(cores: tuple[Array, Array]) -> Array:
+        at_once, in_blocks = (functools.partial(f, x.steps) for f in (_at_once, _in_blocks))
+        sides = [*map(lax.reshape, cores, x.shapes)]
+        # A loop over blocks would leave an accelerator idle.
+        sums = lax.platform_dependent(sides, cpu=in_blocks, default=at_once)
+        return lax.reshape(sums, eqn.outvars[0].aval.shape)
+
+    # It is traced now, so that a sharding that forbids it shows before the derivative is asked for.
+    program = jaxprs.trace(distances, x.cores)
+    if not jaxprs.same_type(program.results, eqn.outvars[0].aval):
+        raise NoRule
+
+    def derivative(primals: Any, tangents: Any) -> tuple[Array, Array]:
+        if any(isinstance(tangent, SymbolicZero) for tangent in tangents[1]):
+            return choose(*primals), tangents[0]
+        return jax.jvp(program, primals[1:], tangents[1:])
+
+    choose: Any = jax.custom_jvp(lambda as_written, _: as_written)
+    choose.defjvp(derivative, symbolic_zeros=True)
+    return choose(as_written, x.cores)
+
+
+def _at_once(steps: tuple[Equation, ...], sides: list[Array]) -> Array:
+    shape = np.max([x.shape for x in sides], axis=0)
+    (x,) = bind(steps[0], *(tile(x, tuple((shape // x.shape).tolist())) for x in sides))
+    for eqn in steps[1:]:
+        (x,) = bind(eqn, *[x] * len(eqn.invars))
+    return lax.reduce_sum(x, [x.ndim - 1])
+
+
+def _in_blocks(steps: tuple[Equation, ...], sides: list[Array]) -> Array:
+    """Cuts the longest axis. The axes keep their order, which XLA's sums are sensitive to."""
+    shape = lax.broadcast_shapes(*(x.shape for x in sides))
+    axis = int(np.argmax(shape[:-1]))
+    size = min(max(1, _BLOCK * shape[axis] // math.prod(shape)), shape[axis])
+    count, rest = divmod(shape[axis], size)
+
+    @jax.checkpoint
+    def block(cut: list[Array | None]) -> Array:
+        pair = [y if x is None else x for x, y in zip(cut, sides, strict=True)]
+        # Or else a scan around this one builds, ahead of its loop, the side that it keeps constant.
+        return _at_once(steps, lax.optimization_barrier(pair))
+
+    def stack(x: Array) -> Array:
+        x = lax.slice_in_dim(x, 0, count * size, axis=axis)
+        return jnp.moveaxis(x.reshape(*x.shape[:axis], count, size, *x.shape[axis + 1 :]), axis, 0)
+
+    long = [x if x.shape[axis] > 1 else None for x in sides]
+    stacked = jnp.moveaxis(lax.map(block, jax.tree.map(stack, long)), 0, axis)
+    sums = [lax.collapse(stacked, axis, axis + 2)]
+    if rest:
+        sums.append(block(jax.tree.map(lambda x: lax.slice_in_dim(x, -rest, None, 1, axis), long)))
+    return lax.concatenate(sums, axis)
