@@ -156,6 +156,18 @@ def test_copies_enter(op):
     check(lambda x: op(jnp.tile(x, [ROWS, 1])), ROW, gain=50)
 
 
+def test_reordered_copies_are_a_constant_of_their_loop():
+    def function(x):
+        def step(carried, _):
+            state, memory = carried
+            return (state * layer(memory), memory[ORDER]), None
+
+        return lax.scan(step, (noise(ROWS, WIDTH), jnp.tile(x, [ROWS, 1])), length=2)[0][0]
+
+    check(function, ROW, gain=50)
+    assert "gather" not in str(jax.make_jaxpr(tfops.untile(function))(ROW))
+
+
 CONTRACTIONS = {
     "on the right": lambda x: WEIGHTS @ x.T,
     "on one side": lambda x: noise(32, ROWS) @ x,

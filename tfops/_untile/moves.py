@@ -23,7 +23,7 @@ from tfops._untile.forms import (
     replaced,
     window,
 )
-from tfops._untile.jaxprs import Equation, bind
+from tfops._untile.jaxprs import Equation, bind, same_type
 
 
 def tile(x: Form, multiples: Shape) -> Form:
@@ -137,6 +137,9 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
 
     core_sizes = tuple(x.core.shape[i] if i in whole else n for i, n in enumerate(sizes))
     (core,) = bind(eqn, x.core, indices.core, slice_sizes=core_sizes)
+    # If that moved nothing, a loop that carries the core gets it back, and makes it a constant.
+    if clamps and core_sizes == x.core.shape and same_type(*map(jax.typeof, (core, x.core))):
+        core = x.core
     offsets = (x.axes[i] if i in whole else factors.data(sizes[i]) for i in kept)
     batches = iter(indices.axes[:last])
     sources = (offsets if i in numbers.offset_dims else batches for i in range(core.ndim))
