@@ -29,7 +29,8 @@ def _with_data(rounds: int) -> Table:
         for scale in (1, 10):
             case = make(scale)
             gradient, _ = compile_gradient(tfops.tile, case, "float32")
-            memory[scale] = gradient.memory_analysis().temp_size_in_bytes
+            sizes = gradient.memory_analysis()
+            memory[scale] = sizes.temp_size_in_bytes + sizes.output_size_in_bytes
             tile = partial(tfops.tile, jnp.ones(case.shape), case.multiples)
             g = tile()
             check_close(gradient(g), np.full(case.shape, np.prod(case.multiples)))
