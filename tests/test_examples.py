@@ -79,6 +79,13 @@ def test_notebook_is_saved_with_pictures_and_runs(path, tmp_path):
     run_python("-m", "nbconvert", "--execute", "--to=notebook", f"--output-dir={tmp_path}", path)
 
 
+def test_explain_names_a_cell_by_its_number():
+    cell = "import tfops\nf = tfops.untile(lambda x: tfops.tile(x, [9]))\n"
+    cell += "print(tfops.explain(f, tfops.ones([2])))"
+    script = f"import IPython; IPython.InteractiveShell.instance().run_cell({cell!r}, True)"
+    assert re.search(r"In\[1\]:2 +float32\[2\] to", run_python("-c", script).stdout)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installs_and_runs_outside_the_checkout(source, tmp_path):
     requirement = f"git+{ROOT.as_uri()}"

@@ -1,6 +1,7 @@
 """`tfops.explain` of a function that uses `untile`: what became of each tile, and what it saved."""
 
 import collections
+import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -88,5 +89,12 @@ def _line(event: Tile | Built) -> str:
     assert event.site is not None
     frames = [frame for frame in jaxprs.frames(event.site) if not frame[0].startswith(LIBRARIES)]
     own = [frame for frame in frames if not frame[0].startswith(_INSTALLED)]
-    lines = (f"{Path(file).name}:{line}" for file, line in dict.fromkeys(own[:1] + frames[:1]))
+    lines = (f"{_label(file)}:{line}" for file, line in dict.fromkeys(own[:1] + frames[:1]))
     return " > ".join(lines) or "?"
+
+
+def _label(file: str) -> str:
+    """A file's name, or for a notebook's cell, whose file is named by a hash, `In[3]`."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell and shell.compile.format_code_name(file)
+    return cell[1] if cell else Path(file).name
