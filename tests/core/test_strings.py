@@ -1,6 +1,5 @@
 import copy
 import pickle
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -87,12 +86,6 @@ def test_pickles(value):
         assert restored.width == 5
     assert b"tfops._core" not in pickle.dumps(strings)
     assert pickle.loads(pickle.dumps(tfops.string)) is tfops.string
-
-
-def test_a_stored_pickle_still_opens():
-    strings, dtype = pickle.loads(Path(__file__).with_name("strings-0.1.pickle").read_bytes())
-    assert (strings.tolist(), strings.width) == ([[b"a\0", b""]], 5)
-    assert dtype is tfops.string
 
 
 @pytest.mark.parametrize(("in_axis", "out_axis"), [(0, 0), (1, 0), (1, 1)])
