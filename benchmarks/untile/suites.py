@@ -17,6 +17,8 @@ from benchmarks.untile import blocks, distances, networks, tuning
 from benchmarks.untile.layers import Model, loss_of
 from tfops._untile import jaxprs, work
 
+Steps = dict[str, Callable[..., Any]]
+
 
 def check_same(name: str, gradient: Any, expected: Any) -> None:
     """Compares norms, since another order of sums moves a few values across a relu's corner."""
@@ -25,16 +27,15 @@ def check_same(name: str, gradient: Any, expected: Any) -> None:
         raise AssertionError(f"{name} is {np.linalg.norm(x - y) / np.linalg.norm(y):.1e} off")
 
 
-def contest(
-    loss: Callable[..., Any], args: Any, rounds: int, rivals: dict[str, Callable[..., Any]]
-) -> dict[str, float]:
+def contest(loss: Callable[..., Any], args: Any, rounds: int, rivals: Steps) -> dict[str, float]:
     """`rivals` are other forms of the gradient step, which race too."""
     steps = {"plain": jax.grad(loss), "untile": jax.grad(tfops.untile(loss)), **rivals}
     traced = {name: jax.jit(step).trace(*args) for name, step in steps.items()}
     compiled = {name: step.lower().compile() for name, step in traced.items()}
     calls = {name: partial(step, *args) for name, step in compiled.items()}
-    for name, call in calls.items():
-        check_same(name, call(), calls["plain"]())
+    expected = calls["plain"]()
+    for name in ("untile", *rivals):
+        check_same(name, calls[name](), expected)
     times = race(calls, rounds, slow_rounds=rounds)
     flops = {name: work.flops(jaxprs.live(traced[name].jaxpr)) for name in ("plain", "untile")}
     return {
@@ -46,11 +47,17 @@ def contest(
     }
 
 
-def race_models(title: str, chosen: list[Model], rounds: int) -> Table:
+def by_hand(model: Model) -> Steps:
+    return {"hand": jax.grad(loss_of(model.by_hand))} if model.by_hand else {}
+
+
+def race_models(
+    title: str, chosen: list[Model], rounds: int, rivals: Callable[[Model], Steps] = by_hand
+) -> Table:
     table = Table(title)
     for model in chosen:
-        rivals = {"hand": jax.grad(loss_of(model.by_hand))} if model.by_hand else {}
-        table.add(model.name, contest(loss_of(model.forward), model.arrays(), rounds, rivals))
+        row = contest(loss_of(model.forward), model.arrays(), rounds, rivals(model))
+        table.add(model.name, row)
     return conclude(table)
 
 
@@ -77,13 +84,11 @@ def enzyme(_: Any, rounds: int) -> Iterator[Table]:
         return
     from enzyme_ad.jax import enzyme_jax_ir
 
+    def rivals(model: Model) -> Steps:
+        return {"Enzyme": enzyme_jax_ir()(jax.grad(loss_of(model.forward)))}
+
     for kind, chosen in {"blocks": blocks.BLOCKS, "whole networks": networks.NETWORKS}.items():
-        table = Table(f"untile against Enzyme-JAX: {kind}")
-        for model in chosen:
-            loss = loss_of(model.forward)
-            rivals = {"Enzyme": enzyme_jax_ir()(jax.grad(loss))}
-            table.add(model.name, contest(loss, model.arrays(), rounds, rivals))
-        yield conclude(table)
+        yield race_models(f"untile against Enzyme-JAX: {kind}", chosen, rounds, rivals)
 
 
 def cost(_: Any, rounds: int) -> Iterator[Table]:

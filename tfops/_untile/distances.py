@@ -8,6 +8,7 @@ square into a matrix product would be faster still, but it cancels when points a
 import dataclasses
 import functools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,7 +71,7 @@ def start(eqn: Equation, a: Form, b: Form) -> Differences | None:
 
 def follow(eqn: Equation, operands: Sequence[Differences | None]) -> Differences | None:
     """The result of an elementwise op that reads nothing but the same differences."""
-    x = next(iter(operands), None)
+    x = operands[0]
     if x is None or eqn.primitive.name not in _STEPS or any(y is not x for y in operands):
         return None
     return dataclasses.replace(x, steps=(*x.steps, eqn))
@@ -107,8 +108,8 @@ def add_up(eqn: Equation, x: Differences, as_written: Array) -> Array:
 
 
 def _at_once(steps: tuple[Equation, ...], sides: list[Array]) -> Array:
-    shape = np.max([x.shape for x in sides], axis=0)
-    (x,) = bind(steps[0], *(tile(x, tuple((shape // x.shape).tolist())) for x in sides))
+    shape = lax.broadcast_shapes(*(x.shape for x in sides))
+    (x,) = bind(steps[0], *(tile(x, tuple(map(operator.floordiv, shape, x.shape))) for x in sides))
     for eqn in steps[1:]:
         (x,) = bind(eqn, *[x] * len(eqn.invars))
     return lax.reduce_sum(x, [x.ndim - 1])

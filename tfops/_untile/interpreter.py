@@ -126,11 +126,13 @@ class Interpreter:
     def _pair(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
         """Follows pairwise differences from their subtraction to their sum."""
         name, pending = eqn.primitive.name, [x for x in operands if x.differences]
-        tiles = frozenset().union(*(x.tiles for x in operands))
-        if name == "sub" and tiles and not pending:
+        if pending:
+            differences = distances.follow(eqn, [x.differences for x in operands])
+        elif name == "sub" and any(x.tiles for x in operands):
             differences = distances.start(eqn, *(x.best for x in operands))
         else:
-            differences = distances.follow(eqn, [x.differences for x in operands])
+            return None
+        tiles = frozenset().union(*(x.tiles for x in operands))
         if differences:
             (array,) = jaxprs.bind(eqn, *(x.array for x in operands))
             return [Value(array, differences=differences, tiles=tiles)]
