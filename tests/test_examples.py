@@ -86,6 +86,16 @@ def test_explain_names_a_cell_by_its_number():
     assert re.search(r"In\[1\]:2 +float32\[2\] to", run_python("-c", script).stdout)
 
 
+def test_explain_works_in_an_ipython_that_cannot_name_cells():
+    script = """
+import IPython, tfops
+del IPython.core.compilerop.CachingCompiler.format_code_name
+IPython.InteractiveShell.instance()
+print(tfops.explain(tfops.untile(lambda x: tfops.tile(x, [9])), tfops.ones([2])))
+"""
+    assert re.search(r"<string>:5 +float32\[2\] to", run_python("-c", script).stdout)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installs_and_runs_outside_the_checkout(source, tmp_path):
     requirement = f"git+{ROOT.as_uri()}"

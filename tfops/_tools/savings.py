@@ -96,5 +96,7 @@ def _line(event: Tile | Built) -> str:
 def _label(file: str) -> str:
     """A file's name, or for a notebook's cell, whose file is named by a hash, `In[3]`."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    cell = shell and shell.compile.format_code_name(file)
+    # IPython 7 cannot name its cells.
+    name_cell = shell and getattr(shell.compile, "format_code_name", None)
+    cell = name_cell and name_cell(file)
     return cell[1] if cell else Path(file).name
