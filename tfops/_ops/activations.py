@@ -1,4 +1,4 @@
-"""Activation functions, and the loss that nd4j counts among its pairwise ops."""
+"""Activation functions, and the Poisson loss."""
 
 from __future__ import annotations
 
@@ -36,6 +36,7 @@ _softsign = with_slope(lambda x: x / (1 + jnp.abs(x)), lambda x: lax.square(1 / 
 
 
 def _selu(x: Array) -> Array:
+    """The inner `where` keeps a large `x` from overflowing, which would make its gradient NaN."""
     curve = _SELU_ALPHA * jnp.expm1(jnp.where(x < 0, x, 0))
     return _SELU_SCALE * jnp.where(x < 0, curve, x)
 
@@ -70,59 +71,119 @@ def _full_poisson_loss(targets: Array, log_input: Array) -> Array:
 
 @unary("transform_float", INEXACT, at="tfops math nn")
 def sigmoid(x: Numbers, name: str | None = None) -> Array:
-    """`1 / (1 + exp(-x))`."""
+    """The logistic function, `1 / (1 + exp(-x))`, of each element of `x`.
+
+    Examples:
+        >>> print(np.asarray(tfops.sigmoid([-2.0, 0.0, 2.0])).round(2))
+        [0.12 0.5  0.88]
+    """
     return elementwise(_sigmoid, x)
 
 
 @unary("transform_float", FLOAT, at="math")
 def log_sigmoid(x: Numbers, name: str | None = None) -> Array:
-    """`log(sigmoid(x))`, without overflow."""
+    """Computes `log(sigmoid(x))`, and stays finite where `x` is far below 0.
+
+    Examples:
+        >>> print(np.asarray(tfops.math.log_sigmoid([-200.0, 0.0])).round(2))
+        [-200.     -0.69]
+    """
     return elementwise(_log_sigmoid, x)
 
 
 @unary("transform_float", FLOAT, at="math nn")
 def softplus(features: Numbers, name: str | None = None) -> Array:
-    """`log(1 + exp(x))`, without overflow."""
+    """Computes `log(1 + exp(features))`, a smooth `relu`, without overflow.
+
+    Examples:
+        >>> print(np.asarray(tfops.math.softplus([0.0, 200.0])).round(2))
+        [  0.69 200.  ]
+    """
     return elementwise(_softplus, features)
 
 
 @unary("transform_float", FLOAT, at="nn math")
 def softsign(features: Numbers, name: str | None = None) -> Array:
-    """`x / (1 + abs(x))`."""
+    """Computes `features / (1 + abs(features))`, which lies between -1 and 1.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.softsign([-1.0, 3.0])).round(2))
+        [-0.5   0.75]
+    """
     return elementwise(_softsign, features)
 
 
 def _over_classes(function: Callable[..., Array], logits: Numbers, axis: IntLike | None) -> Array:
-    return _in_float32(function, logits, static_axis(-1 if axis is None else axis, logits.ndim))
+    return _widened(function, logits, static_axis(-1 if axis is None else axis, logits.ndim))
 
 
 # One cached call is quicker to trace and to dispatch than the steps in it.
 @jax.jit(static_argnums=(0, 2), inline=INLINE)
-def _in_float32(function: Callable[..., Array], x: Array, axis: int) -> Array:
+def _widened(function: Callable[..., Array], x: Array, axis: int) -> Array:
     return function(widen(x), axis).astype(x.dtype)
 
 
 @op("transform_float", FLOAT, lambda array: [(array(2, 3),), (array(3, 2), 0)], at="nn math")
 def softmax(logits: Numbers, axis: IntLike | None = None, name: str | None = None) -> Array:
-    """Exponentials scaled to sum to one along `axis`, by default the last."""
+    """Turns `logits` into probabilities: their exponentials, scaled to sum to 1 along `axis`.
+
+    Floats of 16 bits are computed in float32, and rounded once. Unlike in `jax.nn.softmax`,
+    `axis=None` does not mean all axes.
+
+    Args:
+        logits: An array of floats, of rank 1 or more.
+        axis: The axis of the classes. None means the last. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.softmax([[0.0, 1.0], [5.0, 5.0]])).round(2))
+        [[0.27 0.73]
+         [0.5  0.5 ]]
+    """
     return _over_classes(jax.nn.softmax, logits, axis)
 
 
 @op("transform_float", FLOAT, lambda array: [(array(2, 3),), (array(3, 2), 0)], at="nn math")
 def log_softmax(logits: Numbers, axis: IntLike | None = None, name: str | None = None) -> Array:
-    """`log(softmax(logits, axis))`, without overflow."""
+    """The logarithm of `softmax(logits, axis)`, finite even where that rounds to 0.
+
+    Floats of 16 bits are computed in float32, and rounded once. Unlike in `jax.nn.log_softmax`,
+    `axis=None` does not mean all axes.
+
+    Args:
+        logits: An array of floats, of rank 1 or more.
+        axis: The axis of the classes. None means the last. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.log_softmax([0.0, 0.0, -200.0])).round(2))
+        [  -0.69   -0.69 -200.69]
+    """
     return _over_classes(jax.nn.log_softmax, logits, axis)
 
 
 @op(["transform_float", "scalar"], FLOAT, lambda array: [(array(2, 3),)], at="nn")
 def elu(features: Numbers, name: str | None = None) -> Array:
-    """`exp(x) - 1` below zero, and `x` elsewhere."""
+    """The exponential linear unit: `exp(features) - 1` below 0, and `features` elsewhere.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.elu([-1.0, 2.0])).round(2))
+        [-0.63  2.  ]
+    """
     return elementwise(jax.nn.elu, features)
 
 
 @unary("transform_float", FLOAT, at="nn")
 def selu(features: Numbers, name: str | None = None) -> Array:
-    """The scaled `elu` of self-normalising networks."""
+    """The scaled exponential linear unit of `features`, for self-normalising networks.
+
+    It is `scale * alpha * (exp(features) - 1)` below 0, and `scale * features` elsewhere. `scale`
+    is about 1.0507, and `alpha` about 1.6733.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.selu([-1.0, 2.0])).round(2))
+        [-1.11  2.1 ]
+    """
     return elementwise(_selu, features)
 
 
@@ -134,7 +195,17 @@ def selu(features: Numbers, name: str | None = None) -> Array:
     aliases="nn.swish",
 )
 def silu(features: Numbers, beta: ArrayLike = 1.0) -> Array:
-    """`x * sigmoid(beta * x)`."""
+    """Computes `features * sigmoid(beta * features)`, which is also called swish.
+
+    Args:
+        features: An array of floats or complex numbers.
+        beta: How steep the sigmoid is: a number, or an array of the dtype of `features` that
+            broadcasts with it. `jax.nn.silu` fixes it at 1.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.silu([-1.0, 1.0])).round(2))
+        [-0.27  0.73]
+    """
     if type(beta) is float and beta == 1:
         return elementwise(_silu, features)
     return elementwise(_silu, features, convert(beta, "beta", features.dtype))
@@ -142,25 +213,66 @@ def silu(features: Numbers, beta: ArrayLike = 1.0) -> Array:
 
 @op("transform_float", FLOAT, lambda array: [(array(2, 3),), (array(3), True)], at="nn")
 def gelu(features: Numbers, approximate: bool = False, name: str | None = None) -> Array:
-    """`x` times the normal distribution function. Unlike `jax.nn.gelu`, it is exact by default."""
+    """Multiplies `features` by the standard normal distribution function of `features`.
+
+    Unlike `jax.nn.gelu`, it is exact by default. In float64 its constants have full precision,
+    whereas TensorFlow's are rounded to float32.
+
+    Args:
+        features: An array of floats.
+        approximate: Whether to use the approximation by `tanh`. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.gelu([-1.0, 1.0])).round(2))
+        [-0.16  0.84]
+    """
     return elementwise(_approximate_gelu if approximate else _exact_gelu, features)
 
 
 @unary("scalar", REAL, at="nn")
 def relu(features: Numbers, name: str | None = None) -> Array:
-    """`max(x, 0)`."""
+    """Replaces the negative elements of `features` with 0.
+
+    The gradient at 0 is 0.
+
+    Examples:
+        >>> tfops.nn.relu([-2, 0, 3])
+        Array([0, 0, 3], dtype=int32)
+    """
     return elementwise(_relu, features)
 
 
 @unary("scalar", REAL, -3, 9, at="nn")
 def relu6(features: Numbers, name: str | None = None) -> Array:
-    """`min(max(x, 0), 6)`."""
+    """Limits each element of `features` to the range from 0 to 6.
+
+    The gradient at 0 and at 6 is 0.
+
+    Examples:
+        >>> tfops.nn.relu6([-2, 3, 9])
+        Array([0, 3, 6], dtype=int32)
+    """
     return elementwise(_relu6, features)
 
 
 @op("scalar", REAL, lambda array: [(array(2, 3),), (array(3), 0.5)], at="nn")
 def leaky_relu(features: Numbers, alpha: ArrayLike = 0.2, name: str | None = None) -> Array:
-    """`x` above zero, and `alpha * x` elsewhere. Integers become float32."""
+    """Multiplies the negative elements of `features` by `alpha`, and keeps the rest.
+
+    `jax.nn.leaky_relu` has a default slope of 0.01, and a gradient of 1 at 0. Here the gradient at
+    0 is `alpha`.
+
+    Args:
+        features: An array of floats, or of integers, which become float32.
+        alpha: The slope below 0. As in TensorFlow it is read as float32, even for float64
+            `features`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.nn.leaky_relu([-4, 3], alpha=0.25)
+        Array([-1.,  3.], dtype=float32)
+    """
     x = as_jax(features, FLOAT32) if is_kind(features.dtype, np.integer) else features
     # TensorFlow holds alpha in float32, whatever the dtype.
     return elementwise(_leaky_relu, x, convert(alpha, "alpha", FLOAT32).astype(x.dtype))
@@ -181,7 +293,26 @@ def log_poisson_loss(
 ) -> Array:
     """The negative log-likelihood of `targets` under a Poisson rate of `exp(log_input)`.
 
-    `compute_full_loss` adds Stirling's approximation of the constant term, `log(targets!)`.
+    By default it is `exp(log_input) - targets * log_input`. That leaves out the logarithm of the
+    factorial of `targets`, which does not depend on the rate.
+
+    Args:
+        targets: The observed counts, as floats or complex numbers.
+        log_input: The logarithms of the predicted rates, in the shape and dtype of `targets`.
+        compute_full_loss: Whether to add Stirling's approximation of the term that is left out. It
+            is taken as 0 for targets from 0 to 1. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        One loss for each element of `targets`.
+
+    Raises:
+        ValueError: The shapes differ. They do not broadcast.
+        TypeError: `compute_full_loss` is true, and `targets` is complex.
+
+    Examples:
+        >>> print(np.asarray(tfops.nn.log_poisson_loss([2.0, 2.0], [0.0, 1.0])).round(2))
+        [1.   0.72]
     """
     if targets.shape != log_input.shape:
         raise ValueError(

@@ -62,7 +62,7 @@ _real_power = with_derivative(jnp.power, _change_with_base, _change_with_exponen
 
 
 def _over_squared_radius(x: Array, y: Array) -> Array:
-    """`x / (x * x + y * y)`, where the squares could overflow."""
+    """`x / (x * x + y * y)`, rescaled so that the squares cannot overflow."""
     size = lax.stop_gradient(lax.max(lax.abs(x), lax.abs(y)))
     unit = jnp.where(jnp.isfinite(size), size, 1)
     x, y = quotient(x, unit), quotient(y, unit)
@@ -77,7 +77,10 @@ _atan2 = with_derivative(
 
 
 def _incomplete_gamma(function: Callable[..., Array], sign: int) -> Callable[..., Array]:
-    """`function` with derivatives that hold at both ends, where `x` is 0 or infinite."""
+    """`function`, with derivatives that are right even where `x` is 0 or infinite.
+
+    `sign` is 1 for the lower function, and -1 for the upper.
+    """
 
     def in_a(change: Array, _: Array, a: Array, x: Array) -> Array:
         return change * (sign * lax.igamma_grad_a(a, jnp.where(x == np.inf, 0, x)))
@@ -132,25 +135,61 @@ def _integer_power(x: Array, y: Array) -> Array:
 
 @binary(NUMBER, kind=Elementwise("x y", operator.add))
 def add(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x + y`."""
+    """Adds `x` and `y`, element by element.
+
+    `x` and `y` broadcast, and share a dtype. Unlike `jnp.add`, it refuses mixed dtypes, and unlike
+    `tf.add`, it refuses strings.
+
+    Examples:
+        >>> tfops.add(jnp.array([[10], [20]]), [1, 2])
+        Array([[11, 12],
+               [21, 22]], dtype=int32)
+    """
     return elementwise(lax.add, x, y)
 
 
 @binary(NUMBER, kind=Elementwise("x y", operator.sub))
 def subtract(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x - y`."""
+    """Subtracts `y` from `x`, element by element.
+
+    `x` and `y` broadcast, and share a dtype. Unlike `jnp.subtract`, it refuses mixed dtypes.
+
+    Examples:
+        >>> tfops.subtract(jnp.array([5, 7]), 2)
+        Array([3, 5], dtype=int32)
+    """
     return elementwise(lax.sub, x, y)
 
 
 @binary(NUMBER, kind=Elementwise("x y", operator.mul))
 def multiply(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x * y`."""
+    """Multiplies `x` by `y`, element by element.
+
+    `x` and `y` broadcast, and share a dtype. Unlike `jnp.multiply`, it refuses mixed dtypes.
+
+    Examples:
+        >>> tfops.multiply(jnp.array([1, 2]), [3, 4])
+        Array([3, 8], dtype=int32)
+    """
     return elementwise(lax.mul, x, y)
 
 
 @op("scalar", NUMBER, lambda array: [(array(), array(2, 3))], at="tfops math", operands="x scalar")
 def scalar_mul(scalar: Numbers, x: Numbers, name: str | None = None) -> Array:
-    """`scalar * x`."""
+    """Multiplies every element of `x` by the one number `scalar`.
+
+    Args:
+        scalar: A number, or an array of rank 0, of the dtype of `x`.
+        x: An array of numbers.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: `scalar` has axes. For two arrays, use `multiply`.
+
+    Examples:
+        >>> tfops.scalar_mul(3, [1, 2])
+        Array([3, 6], dtype=int32)
+    """
     if scalar.ndim:
         raise ValueError(f"scalar has shape {scalar.shape}. For two arrays, use tfops.multiply.")
     return elementwise(lax.mul, scalar, x)
@@ -158,31 +197,76 @@ def scalar_mul(scalar: Numbers, x: Numbers, name: str | None = None) -> Array:
 
 @binary(NUMBER, aliases="truediv math.truediv", y_low=1)
 def divide(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x / y`. Integers of up to 16 bits give float32, and wider ones float64."""
+    """Divides `x` by `y`, element by element, with a float result for integers.
+
+    `x` and `y` broadcast, and share a dtype.
+
+    Returns:
+        An array of their dtype, unless they are integers. Those of up to 16 bits give float32.
+        Wider ones give float64, or float32 while `jax_enable_x64` is off.
+
+    Examples:
+        >>> tfops.divide([1, 6], 4)
+        Array([0.25, 1.5 ], dtype=float32)
+    """
     return elementwise(_divide, x, y)
 
 
 @binary(NUMBER, at="math")
 def divide_no_nan(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x / y`, but 0 where `y` is 0."""
+    """Divides `x` by `y`, but gives 0 where `y` is 0.
+
+    `x` and `y` broadcast, and share a dtype. Integers give floats, as in `divide`.
+
+    Examples:
+        >>> tfops.math.divide_no_nan([3.0, 3.0], [2.0, 0.0])
+        Array([1.5, 0. ], dtype=float32)
+    """
     return elementwise(_divide_no_nan, x, y)
 
 
 @binary(INEXACT, at="math")
 def multiply_no_nan(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x * y`, but 0 where `y` is 0, even if `x` is not finite."""
+    """Multiplies `x` by `y`, but gives 0 where `y` is 0, even if `x` is infinite or NaN.
+
+    `x` and `y` broadcast, and share a float or complex dtype.
+
+    Examples:
+        >>> tfops.math.multiply_no_nan([3.0, np.inf], [2.0, 0.0])
+        Array([6., 0.], dtype=float32)
+    """
     return elementwise(_multiply_no_nan, x, y)
 
 
 @binary(INEXACT, at="math", y_low=0.5)
 def xlogy(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x * log(y)`, but 0 where `x` is 0."""
+    """Computes `x * log(y)`, but gives 0 where `x` is 0, whatever `y` is.
+
+    `x` and `y` broadcast, and share a float or complex dtype.
+
+    Examples:
+        >>> print(np.asarray(tfops.math.xlogy([2.0, 0.0], [3.0, 0.0])).round(2))
+        [2.2 0. ]
+    """
     return elementwise(_xlogy, x, y)
 
 
 @binary(REAL, at="math", y_low=1, kind=Elementwise("x y", operator.floordiv), differentiable=False)
 def floordiv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x / y`, rounded down. A traced integer zero in `y` cannot be refused."""
+    """Divides `x` by `y`, and rounds the quotient down.
+
+    `x` and `y` broadcast, and share an integer or float dtype. For floats it is `floor(x / y)`, so
+    `1.0` by `0.1` gives 10, whereas `jnp.floor_divide` gives 9.
+
+    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+
+    Raises:
+        ValueError: `y` holds an integer zero.
+
+    Examples:
+        >>> tfops.math.floordiv(jnp.array([7, -7]), 2)
+        Array([ 3, -4], dtype=int32)
+    """
     _check_divisor(y)
     if _is_integer(x):
         return elementwise(jnp.floor_divide, x, y)
@@ -191,14 +275,39 @@ def floordiv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 
 @binary(REAL, at="math", aliases="math.mod", y_low=1, kind=Elementwise("x y", operator.mod))
 def floormod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """The remainder, with the sign of `y`. A traced integer zero in `y` cannot be refused."""
+    """The remainder of `x` divided by `y`, with the sign of `y`, as Python's `%` gives it.
+
+    `x` and `y` broadcast, and share an integer or float dtype. Unlike TensorFlow's, the gradient
+    agrees with the result even where `y` is infinite.
+
+    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+
+    Raises:
+        ValueError: `y` holds an integer zero.
+
+    Examples:
+        >>> tfops.math.floormod(jnp.array([7, -7]), 3)
+        Array([1, 2], dtype=int32)
+    """
     _check_divisor(y)
     return elementwise(jnp.mod, x, y)
 
 
 @binary(REAL, at="tfops", y_low=1, differentiable=False)
 def truncatediv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x / y`, rounded towards zero. A traced integer zero in `y` cannot be refused."""
+    """Divides `x` by `y`, and rounds the quotient towards zero.
+
+    `x` and `y` broadcast, and share an integer or float dtype.
+
+    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+
+    Raises:
+        ValueError: `y` holds an integer zero.
+
+    Examples:
+        >>> tfops.truncatediv([7, -7], 2)
+        Array([ 3, -3], dtype=int32)
+    """
     _check_divisor(y)
     if _is_integer(x):
         return elementwise(lax.div, x, y)
@@ -207,14 +316,39 @@ def truncatediv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 
 @binary(INDEX + WIDE_FLOAT, at="tfops", y_low=1, differentiable=False)
 def truncatemod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """The remainder, with the sign of `x`. A traced integer zero in `y` cannot be refused."""
+    """The remainder of `x` divided by `y`, with the sign of `x`, as `jnp.fmod` gives it.
+
+    `x` and `y` broadcast, and share a dtype: int32, int64, float32 or float64.
+
+    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+
+    Raises:
+        ValueError: `y` holds an integer zero.
+
+    Examples:
+        >>> tfops.truncatemod([7, -7], 3)
+        Array([ 1, -1], dtype=int32)
+    """
     _check_divisor(y)
     return elementwise(jnp.fmod, x, y)
 
 
 @binary(SIGNED + INEXACT, x_low=0.5, y_low=0, kind=Elementwise("x y", power))
 def pow(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`x ** y`. An integer power must not be negative; a traced one cannot be refused."""
+    """Raises `x` to the power of `y`, element by element.
+
+    `x` and `y` broadcast, and share a signed integer, float or complex dtype. For floats, the
+    gradient in `y` is 0 where `x` is negative, whereas that of `jnp.power` is NaN.
+
+    A traced negative integer in `y` cannot be refused, and the result there is not defined.
+
+    Raises:
+        ValueError: `y` holds a negative integer.
+
+    Examples:
+        >>> tfops.pow(2, jnp.array([0, 3, 10]))
+        Array([   1,    8, 1024], dtype=int32)
+    """
     if not _is_integer(x):
         return elementwise(_real_power if is_kind(x.dtype, np.floating) else jnp.power, x, y)
     if (powers := known(y, jnp.min)) is not None and (powers < 0).any():
@@ -224,13 +358,29 @@ def pow(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 
 @binary(REAL, kind=Elementwise("x y", jax.core.min_dim))
 def minimum(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """The smaller of `x` and `y`. On a tie, the whole gradient goes to `x`."""
+    """The smaller of `x` and `y`, element by element.
+
+    `x` and `y` broadcast, and share an integer or float dtype. On a tie the whole gradient goes to
+    `x`, whereas `jnp.minimum` gives each a half.
+
+    Examples:
+        >>> tfops.minimum(jnp.array([1, 5]), 3)
+        Array([1, 3], dtype=int32)
+    """
     return elementwise(smaller, x, y)
 
 
 @binary(REAL, kind=Elementwise("x y", jax.core.max_dim))
 def maximum(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """The larger of `x` and `y`. On a tie, the whole gradient goes to `x`."""
+    """The larger of `x` and `y`, element by element.
+
+    `x` and `y` broadcast, and share an integer or float dtype. On a tie the whole gradient goes to
+    `x`, whereas `jnp.maximum` gives each a half.
+
+    Examples:
+        >>> tfops.maximum(jnp.array([1, 5]), 3)
+        Array([3, 5], dtype=int32)
+    """
     return elementwise(larger, x, y)
 
 
@@ -243,7 +393,24 @@ def maximum(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 def clip_by_value(
     t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers, name: str | None = None
 ) -> Array:
-    """Limits `t` to a range. At a bound the gradient is 1, where that of `jnp.clip` is a half."""
+    """Limits each element of `t` to the range from `clip_value_min` to `clip_value_max`.
+
+    At a bound the gradient in `t` is 1, whereas that of `jnp.clip` is a half.
+
+    Args:
+        t: An array of integers or floats.
+        clip_value_min: The lower bound. It has the dtype of `t`, and broadcasts to its shape.
+        clip_value_max: The upper bound, in the same form. Where it is below the lower bound, the
+            result is the lower bound.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: Broadcasting with a bound would change the shape of `t`.
+
+    Examples:
+        >>> tfops.clip_by_value([-5, 2, 9], 0, 4)
+        Array([0, 2, 4], dtype=int32)
+    """
     result = elementwise(_clip, t, clip_value_min, clip_value_max)
     if result.shape != t.shape:
         raise ValueError(f"the bounds would broadcast t of shape {t.shape} to {result.shape}.")
@@ -252,23 +419,67 @@ def clip_by_value(
 
 @binary(INDEX + INEXACT, at="math")
 def squared_difference(x: Numbers, y: Numbers, name: str | None = None) -> Array:
-    """`conj(x - y) * (x - y)`."""
+    """The square of `x - y`, element by element.
+
+    `x` and `y` broadcast, and share a dtype. Complex numbers give `conj(x - y) * (x - y)`, in the
+    same dtype.
+
+    Examples:
+        >>> tfops.math.squared_difference([1, 5], 2)
+        Array([1, 9], dtype=int32)
+    """
     return elementwise(_squared_difference, x, y)
 
 
 @binary(FLOAT, operands="y x")
 def atan2(y: Numbers, x: Numbers, name: str | None = None) -> Array:
-    """The angle of the point `(x, y)`, from -pi to pi."""
+    """The angle from the positive x-axis to the point `(x, y)`, from -pi to pi.
+
+    Args:
+        y: The vertical coordinates, as floats.
+        x: The horizontal coordinates. They broadcast with `y`, and share its dtype.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.atan2([1.0, 0.0], [0.0, -1.0])).round(2))
+        [1.57 3.14]
+    """
     return elementwise(_atan2, y, x)
 
 
 @binary(WIDE_FLOAT, at="math", x_low=0.5, y_low=0.5, operands="a x")
 def igamma(a: Numbers, x: Numbers, name: str | None = None) -> Array:
-    """The lower regularised incomplete gamma function. Its derivative in `a` has no derivative."""
+    """The lower regularised incomplete gamma function, `P(a, x)`.
+
+    It is the chance that a gamma variable of shape `a` and scale 1 is below `x`, as in
+    `jax.scipy.special.gammainc`. The derivative in `a` cannot be differentiated again.
+
+    Args:
+        a: The positive shape parameter, in float32 or float64.
+        x: The upper limit of the integral, 0 or more. It broadcasts with `a`, and shares its dtype.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.math.igamma(1.0, [1.0, 3.0])).round(2))
+        [0.63 0.95]
+    """
     return elementwise(_igamma, a, x)
 
 
 @binary(WIDE_FLOAT, at="math", x_low=0.5, y_low=0.5, operands="a x")
 def igammac(a: Numbers, x: Numbers, name: str | None = None) -> Array:
-    """The upper regularised incomplete gamma function. Its derivative in `a` has no derivative."""
+    """The upper regularised incomplete gamma function, `Q(a, x) = 1 - P(a, x)`.
+
+    It is the chance that a gamma variable of shape `a` and scale 1 is above `x`, as in
+    `jax.scipy.special.gammaincc`. The derivative in `a` cannot be differentiated again.
+
+    Args:
+        a: The positive shape parameter, in float32 or float64.
+        x: The lower limit of the integral, 0 or more. It broadcasts with `a`, and shares its dtype.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(np.asarray(tfops.math.igammac(1.0, [1.0, 3.0])).round(2))
+        [0.37 0.05]
+    """
     return elementwise(_igammac, a, x)

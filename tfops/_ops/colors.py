@@ -1,4 +1,4 @@
-"""The values of pixels. Floats run from 0 to 1, and integers to their dtype's maximum."""
+"""Ops on the values of pixels: their dtype, their channels and their scale."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from tfops._kernels.arithmetic import larger, quotient, root
 from tfops._kernels.copies import tiled
 from tfops._kernels.reduce import mean
 
-_LUMA = (0.2989, 0.587, 0.114)
+_LUMA = (0.2989, 0.587, 0.114)  # The weights of red, green and blue in a pixel's brightness.
 
 
 def _between_integers(x: Array, dtype: np.dtype, saturate: bool) -> Array:
@@ -36,10 +36,10 @@ def _converted(x: Array, dtype: np.dtype, saturate: bool) -> Array:
     if from_integers and to_integers:
         return _between_integers(x, dtype, saturate)
     if from_integers:
-        return (x.astype(np.promote_types(dtype, FLOAT32)) * (1 / np.iinfo(x.dtype).max)).astype(
-            dtype
-        )
-    return (widen(x) * (np.iinfo(dtype).max + 0.5) if to_integers else x).astype(dtype)
+        x = x.astype(np.promote_types(dtype, FLOAT32)) * (1 / np.iinfo(x.dtype).max)
+    elif to_integers:
+        x = widen(x) * (np.iinfo(dtype).max + 0.5)  # The cast truncates, and 1.0 must stay white.
+    return x.astype(dtype)
 
 
 @op(
@@ -55,10 +55,21 @@ def _converted(x: Array, dtype: np.dtype, saturate: bool) -> Array:
 def convert_image_dtype(
     image: Numbers, dtype: DTypeLike, saturate: bool = False, name: str | None = None
 ) -> Array:
-    """Converts to `dtype`, and scales so that the brightest value stays the brightest.
+    """Converts `image` to `dtype`, and rescales it so that white stays white.
 
-    Floats run from 0 to 1, and integers to their dtype's maximum. A float that is out of range
-    always saturates. With `saturate`, so does a negative integer that becomes unsigned.
+    Floats run from 0 to 1, and integers from 0 to their dtype's maximum. Between two integer dtypes
+    the bits are shifted, so uint8's 255 becomes uint16's 65280. Between two float dtypes it is a
+    plain cast.
+
+    A float that the integer `dtype` cannot hold after scaling always saturates. Unlike in
+    TensorFlow, 16-bit floats are scaled in float32, so that the scaling cannot overflow.
+
+    Args:
+        image: An array of integers or floats, of any shape.
+        dtype: The integer or float dtype of the result. Under `jax.jit` it must be static.
+        saturate: Whether a negative integer becomes 0 in an unsigned `dtype`. Otherwise it wraps
+            round. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
 
     Examples:
         >>> tfops.image.convert_image_dtype([0.0, 0.5, 1.0], tfops.uint8)
@@ -77,7 +88,22 @@ def _gray(images: Array) -> Array:
 
 @op("reduce_float", REAL, lambda array: [(array(2, 2, 3, low=0),)], at="image")
 def rgb_to_grayscale(images: Numbers, name: str | None = None) -> Array:
-    """The brightness of each pixel, as a last axis of length 1 in place of red, green and blue."""
+    """The brightness of each pixel of `images`, as a weighted sum of red, green and blue.
+
+    The weights are 0.2989, 0.587 and 0.114. Integers are scaled to float32 and back, as by
+    `convert_image_dtype`. Unlike in TensorFlow, float64 keeps its precision.
+
+    Returns:
+        An array of the same dtype, whose last axis has length 1 in place of 3.
+
+    Raises:
+        ValueError: The last axis of `images` does not have length 3.
+
+    Examples:
+        >>> tfops.image.rgb_to_grayscale(np.uint8([[255, 0, 0], [0, 0, 255]]))
+        Array([[76],
+               [29]], dtype=uint8)
+    """
     if images.shape[-1:] != (3,):
         raise ValueError(f"images has shape {images.shape}, but its last axis must have length 3.")
     return _gray(images)
@@ -85,7 +111,21 @@ def rgb_to_grayscale(images: Numbers, name: str | None = None) -> Array:
 
 @op("array", ALL, lambda array: [(array(2, 3, 1),)], at="image")
 def grayscale_to_rgb(images: Tensor, name: str | None = None) -> Tensor:
-    """Three copies of the one channel. They are a tile, and so have tile's gradient."""
+    """Copies the one channel of `images` into red, green and blue.
+
+    This is a `tile` of the last axis, so it takes any dtype and has the gradient of `tile`.
+
+    Returns:
+        An array of the same dtype, whose last axis has length 3 in place of 1.
+
+    Raises:
+        ValueError: `images` has fewer than two axes, or its last does not have length 1.
+
+    Examples:
+        >>> tfops.image.grayscale_to_rgb([[1], [2]])
+        Array([[1, 1, 1],
+               [2, 2, 2]], dtype=int32)
+    """
     if images.ndim < 2 or images.shape[-1] != 1:
         raise ValueError(
             f"images has shape {images.shape}, but needs two axes or more, the last of length 1."
@@ -104,9 +144,22 @@ def _standardized(image: Array) -> Array:
 
 @op("summary_stats", BOOL + REAL, lambda array: [(array(2, 2, 3, 2),)], at="image")
 def per_image_standardization(image: Numbers) -> Array:
-    """Gives each image, in the last three axes, a mean of 0 and a variance of 1, in float32.
+    """Shifts and scales each image in `image` to a mean of 0 and a variance of 1.
 
-    So that a uniform image gives zeros, the divisor is at least `1 / sqrt(n)` for `n` values.
+    The last three axes are the height, width and channels, and any others are a batch. An image of
+    `n` values is divided by at least `1 / sqrt(n)`, so a uniform one is never divided by 0. Unlike
+    TensorFlow's, this op refuses complex numbers.
+
+    Returns:
+        A float32 array of the same shape, whatever the dtype of `image`.
+
+    Raises:
+        ValueError: `image` has fewer than three axes, or one of the last three is empty.
+
+    Examples:
+        >>> image = np.uint8([10, 30]).reshape(1, 2, 1)
+        >>> print(np.asarray(tfops.image.per_image_standardization(image)).round(2).ravel())
+        [-1.  1.]
     """
     if image.ndim < 3 or 0 in image.shape[-3:]:
         raise ValueError(

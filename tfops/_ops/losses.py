@@ -1,4 +1,4 @@
-"""Cross-entropies of logits. Narrow floats are worked in float32, and rounded once."""
+"""Cross-entropies between labels and logits."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tfops._kernels.indices import check_range
 
 def _sigmoid_loss(labels: Array, logits: Array) -> Array:
     z, x = widen(labels), widen(logits)
-    # Choosing, and not `abs` and `maximum`, gives the right derivatives at zero.
+    # `abs` and `maximum` in place of these two `where`s would give wrong derivatives at zero.
     is_positive = x >= 0
     loss = jnp.where(is_positive, x, 0) - x * z + jnp.log1p(jnp.exp(jnp.where(is_positive, -x, x)))
     return loss.astype(logits.dtype)
@@ -37,7 +37,29 @@ def _sigmoid_loss(labels: Array, logits: Array) -> Array:
 def sigmoid_cross_entropy_with_logits(
     labels: Numbers | None = None, logits: Numbers | None = None, name: str | None = None
 ) -> Array:
-    """The cross-entropy between each label, a probability, and the sigmoid of its logit."""
+    """The binary cross-entropy between each of `labels` and the sigmoid of its logit.
+
+    It stays finite for large logits of either sign. Floats of 16 bits are computed in float32, and
+    rounded once.
+
+    Args:
+        labels: The probabilities that each answer is yes, often just 0 or 1. They have the shape
+            and dtype of `logits`.
+        logits: The predicted log-odds, as floats. Both arrays are required, despite their default
+            of None.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        One loss for each element of `logits`.
+
+    Raises:
+        ValueError: An array is missing, or the shapes differ. They do not broadcast.
+
+    Examples:
+        >>> loss = tfops.nn.sigmoid_cross_entropy_with_logits([1.0, 0.0], [0.0, 200.0])
+        >>> print(np.asarray(loss).round(2))
+        [  0.69 200.  ]
+    """
     if labels is None or logits is None:
         raise ValueError("give both labels and logits.")
     if labels.shape != logits.shape:
@@ -48,6 +70,7 @@ def sigmoid_cross_entropy_with_logits(
 
 
 def _distributions(array: Sampler, axis: int) -> np.ndarray:
+    """Sample labels, which sum to 1 along `axis`."""
     weights = array(2, 3, low=1, high=3)
     if weights.dtype not in FLOAT:
         return weights
@@ -77,8 +100,24 @@ def softmax_cross_entropy_with_logits(
 ) -> Array:
     """The cross-entropy between the distributions in `labels` and the softmax of `logits`.
 
-    The classes run along `axis`. Both arguments have a gradient, which unlike TensorFlow's holds
-    even where the labels do not sum to 1.
+    Both arrays have a gradient. Unlike TensorFlow's, it agrees with the loss even where the labels
+    do not sum to 1. Floats of 16 bits are computed in float32, and rounded once.
+
+    Args:
+        labels: The probability of each class, such as one-hot rows. They may be floats, integers or
+            booleans, and must broadcast to the shape of `logits`.
+        logits: The score of each class before the softmax, as floats.
+        axis: The axis of the classes, which must not be empty. Under `jax.jit` it must be static.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The losses, in the dtype of `logits`, and in its shape without `axis`.
+
+    Examples:
+        >>> labels, logits = [[0.0, 1.0], [1.0, 0.0]], [[0.0, 1.0], [0.0, 1.0]]
+        >>> loss = tfops.nn.softmax_cross_entropy_with_logits(labels, logits)
+        >>> print(np.asarray(loss).round(2))
+        [0.31 1.31]
     """
     weights, axis = convert(labels, "labels"), static_axis(axis, logits.ndim)
     require(weights.dtype, BOOL + REAL, "labels")
@@ -111,13 +150,29 @@ def _sparse_loss(labels: Array, logits: Array) -> Array:
 def sparse_softmax_cross_entropy_with_logits(
     labels: ArrayLike, logits: Numbers, name: str | None = None
 ) -> Array:
-    """The negative logarithm of the softmax of `logits`, at the class that each label names.
+    """The cross-entropy between the class numbers in `labels` and the softmax of `logits`.
 
-    The classes run along the last axis. A traced label that is out of range gives NaN.
+    Each loss is minus the logarithm of the probability of the labelled class. A traced label that
+    is out of range cannot be refused, and gives NaN. Floats of 16 bits are computed in float32, and
+    rounded once.
+
+    Args:
+        labels: Integers from 0 to one less than the number of classes, in the shape of `logits`
+            without its last axis.
+        logits: The scores before the softmax, as floats, with the classes along the last axis.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The losses, in the shape of `labels` and the dtype of `logits`.
+
+    Raises:
+        ValueError: A label is out of range, the shapes do not match, or there are no classes.
 
     Examples:
-        >>> tfops.nn.sparse_softmax_cross_entropy_with_logits([1], [[0.0, 0.0]])
-        Array([0.6931472], dtype=float32)
+        >>> logits = [[0.0, 1.0], [0.0, 1.0]]
+        >>> loss = tfops.nn.sparse_softmax_cross_entropy_with_logits([1, 0], logits)
+        >>> print(np.asarray(loss).round(2))
+        [0.31 1.31]
     """
     classes = convert_indices(labels, "labels")
     if not logits.ndim or classes.shape != logits.shape[:-1] or logits.shape[-1] == 0:
