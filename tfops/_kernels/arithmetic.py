@@ -1,6 +1,6 @@
 """Elementwise arithmetic with TensorFlow's values and derivatives, where JAX's or XLA's differ.
 
-The functions take operands that are `aligned`.
+Operands must be scalars or have one rank, as `elementwise.aligned` makes them.
 """
 
 import functools
@@ -17,17 +17,18 @@ from tfops._core.dtypes import FLOAT32, FLOAT64, as_jax, is_kind, narrowed
 from tfops._core.tensors import Numbers
 from tfops._kernels.scale import scale
 
-# XLA hands a large reduction, and the arithmetic beside it, to a vector library. The maximum and
-# the minimum of its older versions pass over a NaN.
+# XLA hands a large reduction, and the arithmetic beside it, to a vector library. Before jax 0.12.2,
+# that library's maximum and minimum ignore a NaN, where they should return it.
 EXTREMES_LOSE_NAN = jax.__version_info__ < (0, 12, 2)
 
 
 def with_derivative(
     function: Callable[..., Array], *terms: Callable[..., Array]
 ) -> Callable[..., Array]:
-    """`function`, where `terms[i](change, result, *operands)` is what a change in operand i adds.
+    """`function`, with a derivative that is the sum of one term for each operand.
 
-    An operand that does not change adds nothing, even where its slope is not finite.
+    `terms[i](change, result, *operands)` is the change in the result for a `change` in operand i.
+    An operand that does not change adds no term, so its slope does no harm if it is not finite.
     """
     wrapped = jax.custom_jvp(function)
 
@@ -55,6 +56,7 @@ _real_abs = with_slope(lax.abs, lax.sign)
 
 
 def magnitude(x: Numbers) -> Array:
+    """The absolute value. Its slope at 0 is 0, where that of `lax.abs` is 1."""
     return _real_abs(x) if is_kind(x.dtype, np.floating) else lax.abs(x)
 
 
@@ -91,7 +93,7 @@ def _divide(x: Array, y: Array) -> Array:
     return jnp.where(swap, y, x) / jnp.where(swap, x, y)
 
 
-# JAX's derivative in `y` goes through `y ** -2`, which overflows long before it does itself.
+# JAX's derivative in `y` computes `y ** -2`, which can overflow where the derivative would fit.
 quotient: Callable[..., Array] = with_derivative(
     _divide,
     lambda change, _, x, y: change / y,
@@ -106,13 +108,16 @@ rsqrt = with_derivative(
 
 
 def root(x: Array, order: float = 2) -> Array:
-    """The last step of a norm. At zero its gradient is 0, in place of one that would end in NaN."""
+    """`x ** (1 / order)`, with a slope of 0 at 0, so that a norm's gradient there is not NaN."""
     safe = jnp.where(x == 0, 1, x)
     return jnp.where(x == 0, 0, lax.sqrt(safe) if order == 2 else safe ** (1 / order))
 
 
 def halving(low: Array, high: Array) -> Array:
-    """A half where `high - low` overflows, and elsewhere 1: a factor that is exact to undo."""
+    """A factor for both bounds that keeps `high - low` finite: a half where it overflows, or 1.
+
+    Being a power of two, it can be divided out again without rounding.
+    """
     return jnp.where(jnp.isinf(high - low), 0.5, 1).astype(low.dtype)
 
 

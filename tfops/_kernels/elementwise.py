@@ -28,21 +28,23 @@ def aligned(*arrays: Numbers) -> list[Any]:
 def elementwise(function: Callable[..., Array], *operands: Array) -> Array:
     """Applies `function` to the operands, which reach it `aligned`.
 
-    Narrow floats have one dtype among them. `function` is a key of jit's cache, so it must be
-    defined once, and not anew for each call.
+    Operands that are floats of under 32 bits must share one dtype, which the result then has,
+    unless it is boolean. `function` is a key of jit's cache, so it must be defined once, and not
+    anew for each call.
     """
     arrays = aligned(*operands)
     narrow = [x for x in arrays if is_narrow_float(x.dtype)]
     if not narrow:
         return function(*arrays)
     shape, dtype = common_shape(*(x.shape for x in arrays)), narrow[0].dtype
-    copies = any(x.shape != shape for x in narrow)
-    # On a mesh a tile would be whole on every device, so there XLA sums the gradient, in float32.
+    broadcasts = any(x.shape != shape for x in narrow)
+    # The gradient of a broadcast must be summed in float32, as that of a tile is. On a mesh a tile
+    # would be whole on every device, so there the operands are widened instead.
     on_mesh = any(not jax.typeof(x).sharding.mesh.empty for x in arrays)
     # Only bfloat16 has float32's range. In the others, a step could overflow where the result fits.
-    if dtype != jnp.bfloat16 or (copies and on_mesh):
+    if dtype != jnp.bfloat16 or (broadcasts and on_mesh):
         arrays = [widen(x) for x in arrays]
-    result = _as_if_tiled(function, *arrays) if copies and not on_mesh else function(*arrays)
+    result = _as_if_tiled(function, *arrays) if broadcasts and not on_mesh else function(*arrays)
     return result if result.dtype == np.bool_ else result.astype(dtype)
 
 

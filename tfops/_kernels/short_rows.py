@@ -1,7 +1,7 @@
-"""Costly elementwise functions on arrays whose last two axes are short, such as anchors by corners.
+"""Speeds up costly elementwise functions on arrays with two short last axes, as in (..., 9, 4).
 
-XLA's CPU backend then computes one element at a time, since neither loop fills a vector, and the
-two are too long to unroll. Storing the array flat before and after costs less than that.
+XLA's CPU backend computes those one element at a time: neither axis fills a vector, and together
+they are too long to unroll. It is quicker to store the array flat, before and after the function.
 """
 
 import math
@@ -18,9 +18,9 @@ from tfops._kernels.fusion import store
 
 Function: TypeAlias = Callable[[Array], Array]
 
-_VECTORIZED_FROM = 16
-_UNROLLED_UP_TO = 16
-_WORTH_STORING = 2**14
+_VECTORIZED_FROM = 16  # The length of either of the last two axes.
+_UNROLLED_UP_TO = 16  # The product of their lengths.
+_WORTH_STORING = 2**14  # The size of the whole array.
 
 
 def _has_short_rows(x: Array) -> bool:
@@ -46,4 +46,5 @@ define_elementwise(costly_p, _on_cpu)
 
 
 def flat_if_short(function: Function) -> Function:
+    """`function`, which on one CPU device runs on the flattened array if its rows are short."""
     return lambda x: costly_p.bind(x, function=function) if _has_short_rows(x) else function(x)
