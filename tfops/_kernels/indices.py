@@ -22,7 +22,10 @@ def _span_of_each_coordinate(indices: Array) -> Array:
 
 
 def check_range(indices: Numbers, lengths: Shape, argument: str = "indices") -> None:
-    """`lengths` bound the last axis of `indices`, or if there is one of them, all of it."""
+    """Refuses concrete indices that are out of range.
+
+    A single length bounds every index. Several bound the coordinates along the last axis.
+    """
     if 0 in lengths and 0 not in indices.shape:
         raise ValueError(f"{argument} point into an empty axis.")
     values = known(indices, span if len(lengths) == 1 else _span_of_each_coordinate)
@@ -76,12 +79,16 @@ def index_depth(indices: Numbers, shape: Shape) -> int:
 
 
 def at_coordinates(x: Array, indices: Numbers) -> Any:
-    """`x.at`, for the places that the last axis of `indices` spells out."""
-    # A leading axis to index keeps the shape of `indices` when there are no coordinates.
+    """`x[None].at[...]`, at the coordinates that the last axis of `indices` holds.
+
+    Indexing the extra axis keeps the shape of `indices` even when there are no coordinates. The
+    result of an update still has that axis, so take its `[0]`.
+    """
     return x[None].at[jnp.zeros(indices.shape[:-1], indices.dtype), *jnp.unstack(indices, axis=-1)]
 
 
 def scatter_indices(value: ArrayLike, updates: Tensor, shape: Shape, check: bool = True) -> Numbers:
+    """Converts the indices of a scatter into `shape`. `check` says whether to check their range."""
     indices = convert_indices(value, "indices")
     depth = index_depth(indices, shape)
     if indices.ndim < 2 or updates.shape != indices.shape[:-1] + shape[depth:]:
@@ -95,7 +102,7 @@ def scatter_indices(value: ArrayLike, updates: Tensor, shape: Shape, check: bool
 
 
 def merged_axes(x: Tensor, first: int, count: int) -> Any:
-    """`x` with `count` axes in a row made into one."""
+    """`x` with `count` consecutive axes, starting at `first`, merged into one."""
     merged = math.prod(x.shape[first : first + count])
     return reshaped(x, (*x.shape[:first], merged, *x.shape[first + count :]))
 
@@ -112,7 +119,7 @@ def taken(x: Tensor, indices: Array, axis: int) -> Any:
 
 
 def true_positions(mask: Array, size: Dim) -> Array:
-    """Where the first `size` true values of a vector are. Any that it lacks are past its end."""
+    """The positions of the first `size` true values of a vector, padded with its length."""
     length = mask.shape[0]
     places = jnp.where(mask, jnp.cumsum(mask, dtype=np.int32) - 1, size)
     return (

@@ -32,7 +32,7 @@ def check_piece_count(count: Dim, argument: str) -> None:
 
 
 def split(x: Array, sizes: Shape, axis: int, target: Sharding | None = None) -> list[Array]:
-    """The pieces are placed at `target`, or else as `x` is."""
+    """Cuts `x` into pieces of these sizes, which are placed at `target`, or else as `x` is."""
     if target is None:
         target = layout.own_sharding(x)
     else:
@@ -88,6 +88,7 @@ def _can_batch(x: Array, axis: int, target: Sharding | None) -> bool:
 
 
 def _split_in_batches(x: Array, sizes: Shape, axis: int) -> list[Array]:
+    """Cuts pieces of one size several at a time, so each size compiles at most two programs."""
     starts = list(itertools.accumulate(sizes, initial=0))
     by_size = collections.defaultdict(list)
     for index, size in enumerate(sizes):

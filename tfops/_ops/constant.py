@@ -56,18 +56,26 @@ def constant(
 ) -> Tensor:
     """Makes an array from Python data, as `tf.constant` does.
 
-    A few integers from the host become a shape value, which stays static under jit. Strings
-    become a `StringArray`.
+    Unlike `jnp.array`, it never gives a weak type, and it refuses a value that `dtype` would
+    truncate or wrap. Up to 1,024 Python integers become a shape value, which is a NumPy array that
+    stays static under `jax.jit`. Strings become a `StringArray`.
 
     Args:
         value: A number, a string, nested lists of them, or an array.
-        dtype: The dtype, which `value` must fit. By default int32, float32, complex128 or string.
-        shape: Reshapes `value`, or repeats it if it has one element.
+        dtype: The dtype, which `value` must fit and a JAX array must have already. By default
+            Python data becomes bool, int32, float32, complex128 or string. Unless `jax_enable_x64`
+            is on, 64-bit numbers narrow to 32 bits.
+        shape: Reshapes `value`, or repeats it if it has one element. Static under `jax.jit`.
+            Gradients pass through this step, which they do not in TensorFlow.
         name: Opens a `jax.named_scope`.
-        width: For strings, the bytes to set aside for each. `cond` and `scan` need equal widths.
-        device: Where to make the result.
+        width: For strings, the bytes to set aside for each, since `lax.cond` and `lax.scan` need
+            equal widths. Static under `jax.jit`.
+        device: Where to make the result. By default, where `value` is.
 
     Examples:
+        >>> tfops.constant([1, 2, 3, 4], tfops.float32, shape=[2, 2])
+        Array([[1., 2.],
+               [3., 4.]], dtype=float32)
         >>> tfops.constant("ab", shape=[2], width=8)
         StringArray([b'ab', b'ab'], width=8)
     """
@@ -107,7 +115,24 @@ def convert_to_tensor(
     dtype_hint: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Converts `value` as every op converts its operands. `dtype_hint` applies only if it can."""
+    """Converts `value` to an array, by the rules that every op applies to its operands.
+
+    Unlike `jnp.asarray`, it never casts a JAX array, and it refuses a value that `dtype` would
+    truncate or wrap. Use `tfops.cast` for those. As with `tfops.constant`, a few Python integers
+    become a shape value, which stays static under `jax.jit`.
+
+    Args:
+        value: A number, a string, nested lists of them, or an array.
+        dtype: The dtype that the result must have. None infers it from `value`.
+        dtype_hint: A dtype to use if `dtype` is None and `value` can be converted to it.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.convert_to_tensor([1, 2], dtype_hint=tfops.float32)
+        Array([1., 2.], dtype=float32)
+        >>> tfops.convert_to_tensor([1.5], dtype_hint=tfops.int32)
+        Array([1.5], dtype=float32)
+    """
     if dtype is None and dtype_hint is not None:
         hint = as_dtype(dtype_hint, "dtype_hint")
         with contextlib.suppress(TypeError, ValueError):
@@ -117,13 +142,25 @@ def convert_to_tensor(
 
 @op(["array", "transform_same"], dtypes.ALL, lambda array: [(array(2, 3),)], kind=Moves("input"))
 def identity(input: Tensor, name: str | None = None) -> Tensor:
-    """The same values, as an array."""
+    """Returns the values of `input` unchanged, converted to an array if need be.
+
+    Examples:
+        >>> tfops.identity([1.5, 2.5])
+        Array([1.5, 2.5], dtype=float32)
+    """
     return _as_constant(input)
 
 
 @op("array", dtypes.ALL, lambda array: [(array(2, 3),)], differentiable=False, kind=Moves("input"))
 def stop_gradient(input: Tensor, name: str | None = None) -> Tensor:
-    """The same values, which differentiation takes for constants."""
+    """Returns the values of `input`, which differentiation then treats as constants.
+
+    Unlike `lax.stop_gradient`, it takes a list for one array, not for a pytree.
+
+    Examples:
+        >>> print(jax.grad(lambda x: x * tfops.stop_gradient(x))(3.0))
+        3.0
+    """
     return lax.stop_gradient(_as_constant(input))
 
 
@@ -136,10 +173,20 @@ def stop_gradient(input: Tensor, name: str | None = None) -> Tensor:
     kind=Moves("x"),
 )
 def cast(x: ArrayLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
-    """Converts to another dtype.
+    """Converts the numbers or booleans in `x` to another dtype.
 
-    Floats become integers by truncation, and saturate when out of range. Integers wrap. Complex
-    numbers become real by losing their imaginary part.
+    A float becomes an integer by losing its fraction. One that is out of range becomes the nearest
+    integer in range, and NaN becomes 0; TensorFlow leaves both undefined. An integer that is out of
+    range wraps. A complex number becomes real by losing its imaginary part.
+
+    Args:
+        x: An array of numbers or booleans.
+        dtype: The new dtype. Unless `jax_enable_x64` is on, 64-bit numbers narrow to 32 bits.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.cast(jnp.array([2.75, -2.75, 300.0]), tfops.int8)
+        Array([  2,  -2, 127], dtype=int8)
     """
     x, dtype = convert(x, "x"), result_dtype(dtype, dtypes.ALL)
     if x.dtype == dtype:
@@ -171,7 +218,27 @@ def _viewed(x: Array, dtype: np.dtype) -> Array:
     differentiable=False,
 )
 def bitcast(input: ArrayLike, type: DTypeLike, name: str | None = None) -> Array:
-    """The same bytes as another dtype. A narrower one adds a last axis; a wider one takes it."""
+    """Reads the bytes of `input` as numbers of another dtype, without converting them.
+
+    Unlike `lax.bitcast_convert_type`, it also converts between real and complex dtypes.
+
+    Args:
+        input: An array of numbers.
+        type: The new dtype. If it is `n` times as wide as that of `input`, for `n` above 1, the
+            last axis of `input` must have length `n`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the same shape, if the dtypes are equally wide. A narrower `type` adds a last
+        axis for the parts of each element, and a wider one removes the last axis.
+
+    Raises:
+        TypeError: Either dtype needs `jax_enable_x64`, and that is off.
+
+    Examples:
+        >>> tfops.bitcast(jnp.array([0x0102], jnp.uint16), tfops.uint8)
+        Array([[2, 1]], dtype=uint8)
+    """
     x, dtype = convert(input, "input"), dtypes.dtype_among(type, dtypes.NUMBER, "type")
     dtypes.require(x.dtype, dtypes.NUMBER, "input")
     for wide in (dtype, as_dtype(getattr(input, "dtype", x.dtype))):

@@ -15,13 +15,7 @@ from tfops._core import dtypes, layout
 from tfops._core.constants import at_once
 from tfops._core.convert import can_hold, convert
 from tfops._core.devices import DeviceLike, placement
-from tfops._core.dtypes import (
-    FLOAT32,
-    DType,
-    DTypeLike,
-    as_dtype,
-    result_dtype,
-)
+from tfops._core.dtypes import FLOAT32, DType, DTypeLike, as_dtype, result_dtype
 from tfops._core.static import IntsLike, static_shape
 from tfops._core.strings import StringArray, storage, stored_like
 from tfops._core.tensors import ArrayLike, Tensor, TensorLike
@@ -82,6 +76,7 @@ def fill(
 
 
 def _convert_to(value: TensorLike, dtype: DType) -> Tensor:
+    """As `convert`, but it also casts a JAX array, where that cannot truncate or wrap it."""
     if isinstance(value, Array) and isinstance(dtype, np.dtype) and can_hold(dtype, value.dtype):
         target = dtypes.narrowed(dtype)
         if not isinstance(value, Tracer):
@@ -101,6 +96,12 @@ def zeros(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """Makes an array of zeros, or of empty strings, as `tf.zeros` does.
+
+    Args:
+        shape: The length of each axis. Static under `jax.jit`.
+        dtype: Any dtype. The default is float32, even when `jax_enable_x64` is on.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result: a device, a sharding, or a name such as "cpu:0".
 
     Examples:
         >>> tfops.zeros([3], tfops.int32)
@@ -125,6 +126,13 @@ def ones(
 ) -> Array:
     """Makes an array of ones, as `tf.ones` does.
 
+    Args:
+        shape: The length of each axis. Static under `jax.jit`.
+        dtype: A dtype of numbers, or bool. The default is float32, even when `jax_enable_x64` is
+            on.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result: a device, a sharding, or a name such as "cpu:0".
+
     Examples:
         >>> tfops.ones([3])
         Array([1., 1., 1.], dtype=float32)
@@ -148,8 +156,14 @@ def zeros_like(
 ) -> Tensor:
     """Makes zeros, or empty strings, in the shape of `input`, as `tf.zeros_like` does.
 
-    Unlike `jnp.zeros_like`, it keeps the device and sharding of `input` under jit too. Strings keep
-    their width, so the result can start a `scan`.
+    Unlike `jnp.zeros_like`, it keeps the device and sharding of `input` under `jax.jit` too.
+    Strings keep their width, so the result can be the first state of a `lax.scan`.
+
+    Args:
+        input: An array of any dtype. Its values do not matter.
+        dtype: The result's dtype. None means that of `input`.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result. By default, where `input` is.
 
     Examples:
         >>> tfops.zeros_like(["a", "bc"])
@@ -175,7 +189,13 @@ def ones_like(
 ) -> Array:
     """Makes ones in the shape of `input`, as `tf.ones_like` does.
 
-    Unlike `jnp.ones_like`, it keeps the device and sharding of `input` under jit too.
+    Unlike `jnp.ones_like`, it keeps the device and sharding of `input` under `jax.jit` too.
+
+    Args:
+        input: An array, whose values do not matter. If it holds strings, `dtype` is needed.
+        dtype: A dtype of numbers, or bool. None means that of `input`.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result. By default, where `input` is.
 
     Examples:
         >>> tfops.ones_like([[5, 6]], tfops.bool)
@@ -197,11 +217,11 @@ def _full_like(like: Tensor, number: int, dtype: DType, device: DeviceLike | Non
 def _beside(like: Tensor, filler: tuple[int, DType, int], sharding: Sharding | None) -> Tensor:
     """Fills the shape of `like` with `scalar(*filler)`, placed as `like` is.
 
-    Jit forgets the placement of an argument that goes unused. This one counts as used until XLA has
-    placed the result, and then folds away, so it is never read.
+    `jax.jit` forgets the placement of an argument that goes unused. So `like` feeds the branch of a
+    `where` that is never taken: it counts as used until XLA has placed the result, but is not read.
     """
     value, anchor, rank = scalar(*filler), lax.stop_gradient(storage(like)), like.ndim
-    cell = np.asarray(at_once(storage, value))  # On the host, it has no device to disagree about.
+    cell = np.asarray(at_once(storage, value))  # On the host, it cannot clash with `like`'s device.
     unread = jnp.all(anchor != np.zeros((), anchor.dtype), axis=range(rank, anchor.ndim))
     unread = lax.expand_dims(unread, range(rank, rank + cell.ndim)).astype(cell.dtype)
     result = jnp.where(False, unread, lax.expand_dims(cell, range(rank)))

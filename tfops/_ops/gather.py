@@ -1,8 +1,4 @@
-"""Reading and writing by index.
-
-Concrete indices are checked, and a negative one is out of range. Traced indices cannot be checked.
-As in TensorFlow under XLA, reads then clamp, and writes out of range are dropped.
-"""
+"""Reading and writing by index. Traced indices out of range act as in TensorFlow under XLA."""
 
 from __future__ import annotations
 
@@ -50,6 +46,7 @@ from tfops._kernels.indices import (
     scatter_indices,
 )
 
+# Indices for the ops' samples.
 _POINTS = np.array([[1, 0], [0, 2]], np.int32)
 _ONE_OUTSIDE = np.array([[1, 2], [0, -1]], np.int32)
 
@@ -161,15 +158,31 @@ def gather(
     batch_dims: IntLike | None = 0,
     name: str | None = None,
 ) -> Tensor:
-    """Takes slices along one axis. A traced index that is out of range clamps.
+    """Takes the slices of `params` at `indices` along one axis.
+
+    Unlike in `jnp.take`, a negative index is out of range, and `params` is never flattened. A
+    concrete index that is out of range is refused. A traced one cannot be checked, and is clamped
+    to the nearest valid index. The gradient of 16-bit floats is summed in float32.
 
     Args:
         params: An array of any dtype.
-        indices: Integers, in any shape, which replaces the axis in the result.
+        indices: Integers, in any shape.
         validate_indices: Has no effect, as in TensorFlow. Concrete indices are always checked.
-        axis: By default the first after the batch, where `jnp.take` would flatten.
-        batch_dims: How many leading axes `params` and `indices` share.
+        axis: The axis to index. None means the first after the batch axes. Static under `jax.jit`.
+        batch_dims: How many leading axes `params` and `indices` share, so that each member of the
+            batch has its own indices. None means 0, and a negative number counts back from the
+            rank of `indices`. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array shaped as `params`, with `axis` replaced by the axes of `indices` that follow the
+        batch axes.
+
+    Examples:
+        >>> tfops.gather(jnp.array([10, 20, 30]), [2, 0, 2])
+        Array([30, 10, 30], dtype=int32)
+        >>> tfops.gather(jnp.array([[1, 2], [3, 4]]), [1, 0], batch_dims=1)
+        Array([2, 3], dtype=int32)
     """
     indices, batch = convert_indices(indices, "indices"), _batch_dims(batch_dims)
     batch += indices.ndim if batch < 0 else 0
@@ -196,10 +209,28 @@ def gather_nd(
     name: str | None = None,
     bad_indices_policy: str = "",
 ) -> Tensor:
-    """Takes the slices whose coordinates are along the last axis of `indices`.
+    """Takes the elements or slices of `params` at a list of coordinates.
 
-    A traced index that is out of range clamps. With `bad_indices_policy="IGNORE"`, any such index
-    reads zeros.
+    The coordinates `[i, j]` take `params[i, j]`, except that a negative index is out of range. By
+    default a concrete index that is out of range is refused. A traced one cannot be checked, and is
+    clamped to the nearest valid index. The gradient of 16-bit floats is summed in float32.
+
+    Args:
+        params: An array of any dtype.
+        indices: Integers, whose last axis holds coordinates for the first axes of `params` that
+            follow the batch axes.
+        batch_dims: How many leading axes `params` and `indices` share, so that each member of the
+            batch has its own indices. None means 0. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+        bad_indices_policy: With "IGNORE", an index that is out of range reads zeros, whether it is
+            concrete or traced. "", "DEFAULT" and "ERROR" all mean the default.
+
+    Returns:
+        An array of shape `indices.shape[:-1] + params.shape[batch_dims + indices.shape[-1]:]`.
+
+    Examples:
+        >>> tfops.gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])
+        Array([3, 2], dtype=int32)
     """
     indices, batch = convert_indices(indices, "indices"), _batch_dims(batch_dims)
     _check_batch(params, indices, batch, jax.core.max_dim(min(params.ndim, indices.ndim) - 1, 0))
@@ -226,7 +257,28 @@ def scatter_nd(
     bad_indices_policy: str = "",
     name: str | None = None,
 ) -> Array:
-    """Adds `updates` into zeros of the given shape. A traced index out of range is dropped."""
+    """Adds `updates` into an array of zeros, at a list of coordinates.
+
+    Updates that share an index are summed, or for booleans combined by "or". Sums of 16-bit floats
+    are taken in float32.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            the result.
+        updates: Numbers or booleans, with an element or slice for each set of coordinates. The
+            shape is `indices.shape[:-1] + shape[indices.shape[-1]:]`.
+        shape: The shape of the result. Static under `jax.jit`.
+        bad_indices_policy: "IGNORE" drops the update at a concrete index that is out of range too.
+            "", "DEFAULT" and "ERROR" all refuse such an index.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.scatter_nd([[2], [0], [2]], [10, 20, 30], [4])
+        Array([20,  0, 40,  0], dtype=int32)
+    """
     shape = static_shape(shape, "shape")
     check_size(shape, updates.dtype)
     indices = scatter_indices(indices, updates, shape, not ignores_bad_indices(bad_indices_policy))
@@ -237,10 +289,27 @@ def scatter_nd(
 def tensor_scatter_nd_update(
     tensor: Tensor, indices: ArrayLike, updates: Tensor, name: str | None = None
 ) -> Tensor:
-    """A copy of `tensor` with slices replaced. A traced index out of range is dropped.
+    """Copies `tensor`, with `updates` in place of the elements or slices at `indices`.
 
-    Where an index repeats, the last update wins on CPU, and for strings everywhere. Otherwise the
-    order is not defined. Only the update that wins has a gradient.
+    Where an index repeats, the last update wins on a CPU, and for strings on every device.
+    Otherwise the winner is not defined. Only the update that wins gets a gradient, whereas in
+    TensorFlow they all do.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        tensor: An array of any dtype.
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            `tensor`.
+        updates: An element or slice for each set of coordinates, in the dtype of `tensor`. The
+            shape is `indices.shape[:-1] + tensor.shape[indices.shape[-1]:]`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.tensor_scatter_nd_update([[1, 2], [3, 4]], [[0, 1], [1, 0]], [20, 30])
+        Array([[ 1, 20],
+               [30,  4]], dtype=int32)
     """
     return _updated(tensor, scatter_indices(indices, updates, tensor.shape), updates)
 
@@ -263,11 +332,29 @@ def where(
     *,
     size: IntLike | None = None,
 ) -> Tensor:
-    """Takes `x` where `condition` holds and `y` elsewhere, broadcasting all three.
+    """Takes `x` where `condition` is true and `y` elsewhere, or lists where `condition` is true.
 
-    Given only `condition`, it lists the coordinates of the nonzero elements, one to a row. Their
-    number depends on the data, so a traced `condition` needs `size`, the number of rows. A list
-    that is shorter is padded with zeros, and one that is longer is cut.
+    Unlike `jnp.where`, it never promotes dtypes. Given only `condition`, it is like `jnp.argwhere`.
+
+    Args:
+        condition: Booleans. Without `x` and `y` it may hold numbers, which are true unless 0.
+        x: The values to take where `condition` is true, of any dtype. Give both `x` and `y`, or
+            neither.
+        y: The values to take elsewhere, of the same dtype. `condition`, `x` and `y` broadcast.
+        name: Opens a `jax.named_scope`.
+        size: Without `x` and `y`, the number of rows to return, which a traced `condition` needs.
+            Extra rows are dropped, and missing ones are zeros. Static under `jax.jit`.
+
+    Returns:
+        The chosen values, or without `x` and `y` an integer matrix with one row of coordinates for
+        each true element, in row-major order.
+
+    Examples:
+        >>> tfops.where([True, False, True], [1, 2, 3], 0)
+        Array([1, 0, 3], dtype=int32)
+        >>> tfops.where([[False, True], [True, False]])
+        Array([[0, 1],
+               [1, 0]], dtype=int32)
     """
     if x is None and y is None:
         condition = convert(condition, "condition")

@@ -43,7 +43,21 @@ def _can_stack(values: Any) -> bool:
     kind=Moves("values"),
 )
 def concat(values: TensorLike, axis: IntLike, name: str | None = None) -> Tensor:
-    """Joins arrays of one dtype along an axis that they already have."""
+    """Joins a list of arrays along an axis that they already have.
+
+    Unlike `jnp.concatenate`, it never promotes dtypes.
+
+    Args:
+        values: A list or tuple of arrays of one dtype, whose shapes differ only along `axis`. As in
+            TensorFlow, a single array is returned unchanged, whatever `axis` is.
+        axis: The axis to join along. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.concat([jnp.array([[1], [2]]), jnp.array([[3, 4], [5, 6]])], axis=1)
+        Array([[1, 3, 4],
+               [2, 5, 6]], dtype=int32)
+    """
     parts = _convert_parts(_as_list(values))
     if len(parts) == 1:
         return move(as_jax, parts[0])
@@ -64,11 +78,26 @@ def concat(values: TensorLike, axis: IntLike, name: str | None = None) -> Tensor
     kind=Moves("values"),
 )
 def stack(values: TensorLike, axis: IntLike = 0, name: str | None = None) -> Tensor:
-    """Joins arrays of one shape and dtype along a new axis."""
+    """Joins a list of arrays of one shape along a new axis.
+
+    Unlike `jnp.stack`, it never promotes dtypes. A stack of a few Python integers or shape values
+    is a shape value, so it can be a shape under `jax.jit`.
+
+    Args:
+        values: A list or tuple of arrays of one shape and dtype. An array counts as the list of its
+            rows.
+        axis: The position of the new axis in the result. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.stack([jnp.array([1, 2]), jnp.array([3, 4])], axis=1)
+        Array([[1, 3],
+               [2, 4]], dtype=int32)
+    """
     if _can_stack(values):  # The common case, in one step.
         arrays = alike(*cast(Sequence[Tensor], values))
         return jnp.stack(arrays, static_axis(axis, arrays[0].ndim + 1))
-    rows = convert(values, "values")  # Which stacks a list along the first axis.
+    rows = convert(values, "values")  # Converting a list stacks it along the first axis.
     axis = static_axis(axis, rows.ndim)
     return move(lambda x: jnp.moveaxis(as_jax(x), 0, axis), rows)
 
@@ -77,7 +106,21 @@ def stack(values: TensorLike, axis: IntLike = 0, name: str | None = None) -> Ten
 def unstack(
     value: Tensor, num: IntLike | None = None, axis: IntLike = 0, name: str | None = None
 ) -> list[Tensor]:
-    """The list of slices along `axis`, each without that axis. `num` checks how many there are."""
+    """Takes `value` apart into a list of its slices along one axis, undoing `stack`.
+
+    Args:
+        value: An array of rank 1 or more and any dtype.
+        num: The number of slices, if you want it checked. Static under `jax.jit`.
+        axis: The axis to take apart, which the slices lack. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: `num` is not the length of the axis, or there are over 100,000 slices.
+
+    Examples:
+        >>> tfops.unstack(jnp.array([[1, 2], [3, 4]]), axis=1)
+        [Array([1, 3], dtype=int32), Array([2, 4], dtype=int32)]
+    """
     axis = static_axis(axis, value.ndim)
     count = value.shape[axis]
     if num is not None and static_int(num, "num") != count:

@@ -1,7 +1,4 @@
-"""Split's relatives that go by the data: they part an array by a mask or by labels, and join it.
-
-The length of such a result depends on values. Where those are traced, `size` must give it.
-"""
+"""Selecting, partitioning and merging by masks, labels or values, which set the result's length."""
 
 from __future__ import annotations
 
@@ -32,6 +29,7 @@ from tfops._core.dtypes import (
     string,
 )
 from tfops._core.explicit import laid_out, no_parts, parts_of
+from tfops._core.layout import Parts
 from tfops._core.moving import move
 from tfops._core.public import public
 from tfops._core.static import (
@@ -62,23 +60,30 @@ from tfops._kernels.indices import (
 )
 from tfops._kernels.split import check_piece_count
 
+# Arguments for the ops' samples.
 _MASK = np.array([[True, False, True], [False, False, True]])
 _LABELS = np.array([1, 0, 1, 2], np.int32)
 
 
 @public("typing")
 class Unique(NamedTuple):
-    """What `tfops.unique` gives."""
+    """The result of `tfops.unique`.
+
+    Attributes:
+        y: The distinct elements, in the order in which they first occur.
+        idx: For each element of the input, its position in `y`.
+    """
 
     y: Tensor
     idx: Array
 
 
+def _masked_parts(x: Tensor, mask: Array, axis: int, _: Dim) -> Parts:
+    return [*parts_of(x)[:axis], (), *parts_of(x)[axis + mask.ndim :]]
+
+
 @jax.jit(static_argnums=(2, 3), inline=INLINE)
-@laid_out(
-    lambda x, mask, axis, _: [*parts_of(x)[:axis], (), *parts_of(x)[axis + mask.ndim :]],
-    always=True,
-)
+@laid_out(_masked_parts, always=True)
 def _masked(x: Tensor, mask: Array, axis: int, size: Dim) -> Tensor:
     return taken(merged_axes(x, axis, mask.ndim), true_positions(mask.ravel() != 0, size), axis)
 
@@ -100,15 +105,21 @@ def boolean_mask(
     *,
     size: IntLike | None = None,
 ) -> Tensor:
-    """The slices of `tensor` where `mask` is true, along one axis that replaces those of `mask`.
+    """Keeps the elements or slices of `tensor` where `mask` is true.
+
+    It is like `tensor[mask]`, but with `size` it also works on a traced `mask`.
 
     Args:
         tensor: An array of any dtype.
-        mask: It has the shape of some axes of `tensor`. A number is true unless it is 0.
-        axis: The first of those axes, by default 0.
+        mask: Booleans, in the shape of one or more consecutive axes of `tensor`. Numbers will do,
+            and are true unless 0.
+        axis: The first of those axes. None means 0. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
-        size: The number of slices to give, which a traced `mask` needs. Any more are dropped, and
-            zeros make up for too few.
+        size: The number of slices to return, which a traced `mask` needs. Extra slices are dropped,
+            and missing ones are zeros. Static under `jax.jit`.
+
+    Returns:
+        An array in which one axis, that of the kept slices, replaces the axes of `mask`.
 
     Examples:
         >>> keep_positive = jax.jit(lambda x: tfops.boolean_mask(x, x > 0, size=3))
@@ -129,7 +140,7 @@ def boolean_mask(
 
 
 def _labels(partitions: Array, count: int) -> Array:
-    """As a vector, in which `count` stands for any label that is out of range."""
+    """`partitions` as a vector, in which `count` stands for any label that is out of range."""
     labels = saturated(partitions.ravel(), ())
     return jnp.where((labels < 0) | (labels > count), count, labels)
 
@@ -173,16 +184,20 @@ def dynamic_partition(
     *,
     size: IntsLike | None = None,
 ) -> list[Tensor]:
-    """Deals the slices of `data` out into `num_partitions` arrays, keeping their order.
+    """Distributes the slices of `data` among `num_partitions` arrays, keeping their order.
 
     Args:
         data: An array of any dtype.
-        partitions: For each slice, the number of its array. It has the shape of the leading axes of
-            `data`. A slice whose traced number is out of range is dropped.
-        num_partitions: The number of arrays.
+        partitions: For each slice, the index of the array that it goes to, in the shape of the
+            leading axes of `data`. A concrete index that is out of range is refused. A traced one
+            cannot be checked, and its slice is dropped.
+        num_partitions: The number of arrays, from 1 to 100,000. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
-        size: The length of all the arrays, or of each, which traced `partitions` need. Any more
-            slices are dropped, and zeros make up for too few.
+        size: One length for all the arrays, or a list with one for each, which traced `partitions`
+            need. Extra slices are dropped, and missing ones are zeros. Static under `jax.jit`.
+
+    Returns:
+        A list of arrays, in each of which one leading axis replaces the axes of `partitions`.
 
     Examples:
         >>> tfops.dynamic_partition([10, 20, 30], [1, 0, 1], 2)
@@ -211,6 +226,7 @@ def _stitched(indices: list[Array], data: list[Tensor], size: Dim) -> Tensor:
 
 @laid_out(lambda _, __, rows: [(), *parts_of(rows[0])[1:]], always=True)
 def _last_at_each(size: Dim, indices: list[Array], rows: list[Tensor]) -> Tensor:
+    """For each of `size` positions, the last row whose index names it, or zeros if none does."""
     places = jnp.concatenate([each.ravel() for each in indices])
     order = jnp.arange(count := places.shape[0], dtype=np.int32)
     unnamed = jnp.full(size, -1, np.int32)
@@ -234,11 +250,19 @@ def dynamic_stitch(
     *,
     size: IntLike | None = None,
 ) -> Tensor:
-    """Puts the slices of each array in `data` at the rows that its `indices` give.
+    """Merges the slices of several arrays into one array, at the rows that `indices` give.
 
-    It undoes `dynamic_partition`. Where an index repeats the last slice wins, and a row that no
-    index names is zero. Traced indices need `size`, the number of rows, and are dropped if they are
-    out of range.
+    It can put together what `dynamic_partition` took apart. Where an index repeats, the last slice
+    wins. A row that no index names is zeros.
+
+    Args:
+        indices: A list with one array of row numbers for each array in `data`, in the shape of that
+            array's leading axes. A concrete negative index is refused. A traced one cannot be
+            checked, and its slice is dropped.
+        data: A list of arrays of one dtype, whose slices all have one shape.
+        name: Opens a `jax.named_scope`.
+        size: The number of rows, which traced `indices` need. Slices for later rows are dropped.
+            None means one more than the greatest index. Static under `jax.jit`.
 
     Examples:
         >>> tfops.dynamic_stitch([[1], [0, 2]], [[20], [10, 30]])
@@ -266,9 +290,13 @@ def dynamic_stitch(
 @jax.jit(inline=INLINE)
 @laid_out(no_parts, always=True)
 def _first_equals(x: Tensor) -> Array:
-    """For each element of a vector, the position of the first that equals it."""
+    """For each element of a vector, the position of the first that equals it.
+
+    A stable sort brings equal elements together, with the earliest of them in front.
+    """
     cells = storage(x)
-    columns = cells.reshape(x.shape[0], math.prod(cells.shape[1:])).T  # A string has many.
+    # A number is one sort key. A string is several, and is sorted by each in turn.
+    columns = cells.reshape(x.shape[0], math.prod(cells.shape[1:])).T
 
     def by_column(order: Array, column: Array) -> tuple[Array, None]:
         return order[jnp.argsort(column[order])], None
@@ -307,10 +335,21 @@ def _distinct(x: Tensor, firsts: Array, size: Dim, dtype: np.dtype) -> tuple[Ten
 def unique(
     x: Tensor, out_idx: DTypeLike = INT32, name: str | None = None, *, size: IntLike | None = None
 ) -> Unique:
-    """The distinct elements `y` of a vector, and for each element of `x` its place `idx` in `y`.
+    """Finds the distinct elements of the vector `x`, in the order in which they first occur.
 
-    Unlike in `jnp.unique`, they come in the order in which they first occur, and no two NaNs are
-    alike. A traced `x` needs `size`, the length to which `y` is cut, or padded with zeros.
+    Unlike `jnp.unique`, it does not sort them, and it counts each NaN as distinct. No gradient
+    passes through it.
+
+    Args:
+        x: A vector of real numbers, booleans or strings.
+        out_idx: The dtype of `idx`, int32 or int64.
+        name: Opens a `jax.named_scope`.
+        size: The length of `y`, which a traced `x` needs. Missing elements are zeros. Extra ones
+            are dropped, and `idx` then points past the end of `y`. Static under `jax.jit`.
+
+    Returns:
+        A named tuple of `y`, the distinct elements, and `idx`, which gives for each element of `x`
+        its position in `y`.
 
     Examples:
         >>> tfops.unique([7, 2, 7])

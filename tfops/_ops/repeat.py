@@ -40,27 +40,43 @@ _MOST_HOST_INDICES = 2**22  # More would swell the compiled program.
 
 
 def _stretched(x: Tensor, aligned: Shape, multiples: Shape) -> Tensor:
+    """Reshapes `x` to `aligned`, and tiles the leading axes of that by `multiples`."""
     x = reshaped(x, aligned)
     return stored_like(x, kernels.tile(storage(x), multiples))
 
 
-def broadcast(x: Tensor, shape: Shape, argument: str = "input") -> Tensor:
+def _broadcast(x: Tensor, shape: Shape) -> Tensor:
     aligned = (1,) * (len(shape) - x.ndim) + x.shape
     if x.ndim > len(shape) or any(n not in (1, m) for n, m in zip(aligned, shape, strict=True)):
-        raise ValueError(f"{argument} of shape {x.shape} does not broadcast to {list(shape)}.")
+        raise ValueError(f"input of shape {x.shape} does not broadcast to {list(shape)}.")
     multiples = tuple(1 if n == m else m for n, m in zip(aligned, shape, strict=True))
     return _stretched(x, aligned, multiples)
 
 
 @op("array", ALL, lambda array: [(array(3, 1), [2, 3, 2])], kind=Copies("input"))
 def broadcast_to(input: Tensor, shape: IntsLike, name: str | None = None) -> Tensor:
-    """Copies `input` along new leading axes, and along those of length 1."""
-    return broadcast(input, static_shape(shape, "shape"))
+    """Copies `input` along new leading axes and along axes of length 1, to fill `shape`.
+
+    The gradient is summed by `tile_grad`, so that of 16-bit floats is summed in float32.
+
+    Args:
+        input: An array of any dtype.
+        shape: The shape of the result. Counting from the last axis, each length of `input` must be
+            1 or equal to the one here. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.broadcast_to(jnp.array([[1], [2]]), [2, 3])
+        Array([[1, 1, 1],
+               [2, 2, 2]], dtype=int32)
+    """
+    return _broadcast(input, static_shape(shape, "shape"))
 
 
 def _evenly(x: Tensor, count: Dim, axis: int) -> Tensor:
     before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
-    # Merging the axes after this one would lose their sharding, but a string has no axis to spare.
+    # The copies need an extra axis. Strings of the greatest rank get it by merging the later axes,
+    # which other arrays avoid because it loses their sharding.
     rest = (math.prod(after),) if x.dtype is string and x.ndim == MAX_RANK and after else after
     copies = _stretched(x, (*before, length, 1, *rest), (1,) * (axis + 1) + (count,))
     return reshaped(copies, (*before, length * count, *after))
@@ -88,7 +104,9 @@ def _repeated_to(x: Tensor, counts: Array, axis: int, size: Dim) -> Tensor:
     ends = lax.associative_scan(  # A sum that stops at `size`, and so cannot wrap.
         lambda a, b: a + jnp.minimum(b, size - a), jnp.broadcast_to(counts, x.shape[axis])
     )
-    return taken(x, jnp.zeros(size, np.int32).at[ends].add(1, mode="drop").cumsum(), axis)
+    # Each position copies the slice whose index is the number of runs that have ended by then.
+    sources = jnp.zeros(size, np.int32).at[ends].add(1, mode="drop").cumsum()
+    return taken(x, sources, axis)
 
 
 def _check_counts(shape: Shape, x: Tensor, axis: int) -> None:
@@ -117,10 +135,27 @@ def repeat(
     *,
     size: IntLike | None = None,
 ) -> Tensor:
-    """Repeats each slice along `axis`, or each element of the flattened array.
+    """Repeats each element of `input`, or each slice along `axis`, a given number of times.
 
-    `repeats` is one count for all, or a list with one for each. If it is traced, give `size`, the
-    length of the result's axis. The copies are then cut to that length, or padded with zeros.
+    Each copy stands next to its original, whereas `tile` repeats the whole array. The gradient of
+    16-bit floats is summed in float32.
+
+    Args:
+        input: An array of any dtype.
+        repeats: One count for all the slices, or a list with a count for each. Static under
+            `jax.jit`, unless `size` is given. A negative count is refused, or if it is traced,
+            taken for 0.
+        axis: The axis to repeat along. None flattens `input` first. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+        size: The length of that axis in the result, which traced `repeats` need. Extra copies are
+            dropped. Missing ones are zeros, where `jnp.repeat` would repeat the last slice. Static
+            under `jax.jit`.
+
+    Examples:
+        >>> tfops.repeat([7, 8, 9], [2, 0, 1])
+        Array([7, 7, 9], dtype=int32)
+        >>> jax.jit(lambda counts: tfops.repeat([7, 8], counts, size=4))(jnp.array([1, 2]))
+        Array([7, 8, 8, 0], dtype=int32)
     """
     if axis is None or input.ndim == 0:
         input = reshaped(input, (math.prod(input.shape),))
@@ -151,13 +186,31 @@ def repeat(
     operands="",
 )
 def meshgrid(*args: TensorLike, indexing: str = "xy", name: str | None = None) -> list[Tensor]:
-    """One grid for each array. With "xy" `indexing` the first two axes swap; not so with "ij"."""
+    """Makes coordinate grids, each of which repeats one vector along the axes of the others.
+
+    Unlike `jnp.meshgrid`, it needs one dtype, and it flattens arrays of any rank. The gradient is
+    summed by `tile_grad`, so that of 16-bit floats is summed in float32.
+
+    Args:
+        *args: The coordinates along each axis, as arrays of one dtype.
+        indexing: With "ij", array `i` runs along axis `i`. With "xy" the first two axes swap, so
+            that the first array runs across the columns and the second down the rows.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A list with one grid for each array. All have the same shape, with one axis for each array.
+
+    Examples:
+        >>> x, y = tfops.meshgrid([1, 2, 3], [10, 20])
+        >>> x.tolist(), y.tolist()
+        ([[1, 2, 3], [1, 2, 3]], [[10, 10, 10], [20, 20, 20]])
+    """
     axes = list(range(len(args)))
     if static_choice(indexing, ("xy", "ij"), "indexing") == "xy":
         axes[:2] = axes[:2][::-1]
     lines = convert_each(args, "args") if args else []
     shape = tuple(math.prod(lines[axis].shape) for axis in axes)
     return [
-        broadcast(reshaped(line, shape[axis : axis + 1] + (1,) * (len(shape) - axis - 1)), shape)
+        _broadcast(reshaped(line, shape[axis : axis + 1] + (1,) * (len(shape) - axis - 1)), shape)
         for line, axis in zip(lines, axes, strict=True)
     ]

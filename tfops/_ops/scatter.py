@@ -17,7 +17,7 @@ from tfops._define.registry import Function
 from tfops._kernels.indices import at_coordinates, ignores_bad_indices, scatter_indices
 
 
-def _scatter(dtypes: Sequence[DType]) -> Callable[[Function], Function]:
+def _scatter_op(dtypes: Sequence[DType]) -> Callable[[Function], Function]:
     return op(
         "array",
         dtypes,
@@ -37,14 +37,14 @@ def _combined(tensor: Array, indices: Array, updates: Array, method: str) -> Arr
     return combine(widen(updates), mode="drop", wrap_negative_indices=False)[0].astype(tensor.dtype)
 
 
-def _combine(
+def _check_and_combine(
     method: str, tensor: Numbers, indices: ArrayLike, updates: Numbers, policy: str
 ) -> Array:
     places = scatter_indices(indices, updates, tensor.shape, not ignores_bad_indices(policy))
     return _combined(tensor, places, updates, method)
 
 
-@_scatter(NUMBER)
+@_scatter_op(NUMBER)
 def tensor_scatter_nd_add(
     tensor: Numbers,
     indices: ArrayLike,
@@ -52,11 +52,31 @@ def tensor_scatter_nd_add(
     bad_indices_policy: str = "",
     name: str | None = None,
 ) -> Array:
-    """`tensor` with `updates` added to slices. A traced index out of range is dropped."""
-    return _combine("add", tensor, indices, updates, bad_indices_policy)
+    """Copies `tensor`, with `updates` added to the elements or slices at `indices`.
+
+    Updates that share an index are all added. Sums of 16-bit floats are taken in float32.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        tensor: An array of numbers.
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            `tensor`.
+        updates: An element or slice for each set of coordinates, in the dtype of `tensor`. The
+            shape is `indices.shape[:-1] + tensor.shape[indices.shape[-1]:]`.
+        bad_indices_policy: "IGNORE" drops the update at a concrete index that is out of range too.
+            "", "DEFAULT" and "ERROR" all refuse such an index.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.tensor_scatter_nd_add([1, 2, 3], [[0], [2], [0]], [10, 20, 30])
+        Array([41,  2, 23], dtype=int32)
+    """
+    return _check_and_combine("add", tensor, indices, updates, bad_indices_policy)
 
 
-@_scatter(NUMBER)
+@_scatter_op(NUMBER)
 def tensor_scatter_nd_sub(
     tensor: Numbers,
     indices: ArrayLike,
@@ -64,11 +84,31 @@ def tensor_scatter_nd_sub(
     bad_indices_policy: str = "",
     name: str | None = None,
 ) -> Array:
-    """`tensor` with `updates` taken from slices. A traced index out of range is dropped."""
-    return _combine("subtract", tensor, indices, updates, bad_indices_policy)
+    """Copies `tensor`, with `updates` subtracted from the elements or slices at `indices`.
+
+    Updates that share an index are all subtracted. For 16-bit floats that is done in float32.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        tensor: An array of numbers.
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            `tensor`.
+        updates: An element or slice for each set of coordinates, in the dtype of `tensor`. The
+            shape is `indices.shape[:-1] + tensor.shape[indices.shape[-1]:]`.
+        bad_indices_policy: "IGNORE" drops the update at a concrete index that is out of range too.
+            "", "DEFAULT" and "ERROR" all refuse such an index.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.tensor_scatter_nd_sub([10, 20, 30], [[0], [2], [0]], [1, 2, 3])
+        Array([ 6, 20, 28], dtype=int32)
+    """
+    return _check_and_combine("subtract", tensor, indices, updates, bad_indices_policy)
 
 
-@_scatter(REAL)
+@_scatter_op(REAL)
 def tensor_scatter_nd_max(
     tensor: Numbers,
     indices: ArrayLike,
@@ -76,11 +116,31 @@ def tensor_scatter_nd_max(
     bad_indices_policy: str = "",
     name: str | None = None,
 ) -> Array:
-    """`tensor` with slices raised to `updates`. A traced index out of range is dropped."""
-    return _combine("max", tensor, indices, updates, bad_indices_policy)
+    """Copies `tensor`, keeping at each of `indices` the larger of its value and the update.
+
+    Updates that share an index all take part in the maximum.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        tensor: An array of real numbers.
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            `tensor`.
+        updates: An element or slice for each set of coordinates, in the dtype of `tensor`. The
+            shape is `indices.shape[:-1] + tensor.shape[indices.shape[-1]:]`.
+        bad_indices_policy: "IGNORE" drops the update at a concrete index that is out of range too.
+            "", "DEFAULT" and "ERROR" all refuse such an index.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.tensor_scatter_nd_max([5, 5, 5], [[0], [2], [0]], [9, 1, 7])
+        Array([9, 5, 5], dtype=int32)
+    """
+    return _check_and_combine("max", tensor, indices, updates, bad_indices_policy)
 
 
-@_scatter(REAL)
+@_scatter_op(REAL)
 def tensor_scatter_nd_min(
     tensor: Numbers,
     indices: ArrayLike,
@@ -88,5 +148,25 @@ def tensor_scatter_nd_min(
     bad_indices_policy: str = "",
     name: str | None = None,
 ) -> Array:
-    """`tensor` with slices lowered to `updates`. A traced index out of range is dropped."""
-    return _combine("min", tensor, indices, updates, bad_indices_policy)
+    """Copies `tensor`, keeping at each of `indices` the smaller of its value and the update.
+
+    Updates that share an index all take part in the minimum.
+
+    A negative index is out of range, unlike in JAX's `x.at[...]`. A concrete index that is out of
+    range is refused. A traced one cannot be checked, and its update is dropped.
+
+    Args:
+        tensor: An array of real numbers.
+        indices: Integers of rank 2 or more, whose last axis holds coordinates for the first axes of
+            `tensor`.
+        updates: An element or slice for each set of coordinates, in the dtype of `tensor`. The
+            shape is `indices.shape[:-1] + tensor.shape[indices.shape[-1]:]`.
+        bad_indices_policy: "IGNORE" drops the update at a concrete index that is out of range too.
+            "", "DEFAULT" and "ERROR" all refuse such an index.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.tensor_scatter_nd_min([5, 5, 5], [[0], [2], [0]], [1, 9, 3])
+        Array([1, 5, 5], dtype=int32)
+    """
+    return _check_and_combine("min", tensor, indices, updates, bad_indices_policy)

@@ -126,10 +126,26 @@ def range(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """The numbers from `start` up to but not including `limit`, or from 0 up to `start`.
+    """Makes a vector that counts from `start` in steps of `delta`, and stops before `limit`.
 
-    All three fix the length, so they are static under `jax.jit`. Steps that lead away from `limit`
-    are refused, where `jnp.arange` gives an empty array.
+    `start`, `limit` and `delta` fix the length, so under `jax.jit` they must be static. Steps that
+    lead away from `limit` are refused, where `jnp.arange` gives an empty array.
+
+    Args:
+        start: The first value, a real number. If `limit` is None, this is the limit, and the first
+            value is 0.
+        limit: The bound, which is not included.
+        delta: The step, which may be negative but not 0.
+        dtype: int32, int64, float16, bfloat16, float32 or float64. None means the last in this list
+            that one of the three numbers has, where Python's count as int32 or float32.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result: a device, a sharding, or a name such as "cpu:0".
+
+    Examples:
+        >>> tfops.range(3)
+        Array([0, 1, 2], dtype=int32)
+        >>> tfops.range(2, 0, -0.5)
+        Array([2. , 1.5, 1. , 0.5], dtype=float32)
     """
     given = {"start": 0, "limit": start} if limit is None else {"start": start, "limit": limit}
     given["delta"] = delta
@@ -148,7 +164,10 @@ def range(
 
 
 class _Between(NamedTuple):
-    """Makes evenly spaced values along `axis`, which `start` and `stop` lack."""
+    """Makes evenly spaced values along `axis`, which `start` and `stop` lack.
+
+    Unlike a closure, it compares by value, so `jax.jit` can reuse what it compiled for it.
+    """
 
     axis: int
 
@@ -183,7 +202,25 @@ def linspace(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`num` evenly spaced values from `start` to `stop`, both included, along a new axis."""
+    """Makes `num` evenly spaced values from `start` to `stop`, both included.
+
+    Args:
+        start: The first value, or an array of them.
+        stop: The last value, or an array of them. It broadcasts with `start`, and shares its dtype.
+        num: The number of values, below `2**31`. With 1, only `start` is given. Static under
+            `jax.jit`.
+        name: Opens a `jax.named_scope`.
+        axis: The position of the new axis in the result. Static under `jax.jit`.
+        device: Where to make the result. By default, where `start` and `stop` are.
+
+    Returns:
+        An array in the broadcast shape of `start` and `stop`, with a new axis of length `num`.
+        Integers give float32, or float64 if they have 32 bits or more and `jax_enable_x64` is on.
+
+    Examples:
+        >>> tfops.linspace(0.0, 2.0, 5)
+        Array([0. , 0.5, 1. , 1.5, 2. ], dtype=float32)
+    """
     rest = common_shape(start.shape, stop.shape)
     num, axis = static_count(num, "num"), static_axis(axis, len(rest) + 1)
     return _create(_Between(axis), (*rest[:axis], num, *rest[axis:]), device, start, stop)
@@ -211,7 +248,23 @@ def eye(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An identity matrix, or a batch of them."""
+    """Makes a matrix with ones on its diagonal and zeros elsewhere, or a batch of them.
+
+    Args:
+        num_rows: The number of rows, below `2**31`. Static under `jax.jit`.
+        num_columns: The number of columns, below `2**31`. None means `num_rows`. Static under
+            `jax.jit`.
+        batch_shape: The lengths of leading axes along which the matrix is repeated. None means one
+            matrix. Static under `jax.jit`.
+        dtype: A dtype of numbers, or bool.
+        name: Opens a `jax.named_scope`.
+        device: Where to make the result: a device, a sharding, or a name such as "cpu:0".
+
+    Examples:
+        >>> tfops.eye(2, 3)
+        Array([[1., 0., 0.],
+               [0., 1., 0.]], dtype=float32)
+    """
     rows = static_count(num_rows, "num_rows")
     columns = rows if num_columns is None else static_count(num_columns, "num_columns")
     batch = () if batch_shape is None else static_shape(batch_shape, "batch_shape")
@@ -237,9 +290,29 @@ def one_hot(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Adds an axis of length `depth`, holding `on_value` at each index and `off_value` elsewhere.
+    """Turns each of `indices` into a vector that is `on_value` there and `off_value` elsewhere.
 
-    The dtype is that of the values, or float32. An index out of range gives a row of `off_value`.
+    An index that is negative, or `depth` or more, gives a vector that is all `off_value`. The two
+    values get gradients, which they do not in TensorFlow.
+
+    Args:
+        indices: Integers, in any shape.
+        depth: The length of each vector, below `2**31`. Static under `jax.jit`.
+        on_value: A scalar of any dtype. None means 1.
+        off_value: A scalar of the same dtype. None means 0. For strings, give both values.
+        axis: The position of the new axis in the result. None and -1 put it last, and no other
+            negative number is allowed. Static under `jax.jit`.
+        dtype: The result's dtype. None means that of the values, or float32 if neither is given.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in the shape of `indices`, with a new axis of length `depth`.
+
+    Examples:
+        >>> tfops.one_hot([2, 0, -1], 3)
+        Array([[0., 0., 1.],
+               [1., 0., 0.],
+               [0., 0., 0.]], dtype=float32)
     """
     indices, depth = convert_indices(indices, "indices"), static_count(depth, "depth")
     if axis is not None and static_int(axis, "axis") < -1:
@@ -278,10 +351,23 @@ def sequence_mask(
     dtype: DTypeLike = _BOOL,
     name: str | None = None,
 ) -> Array:
-    """Adds a last axis that is true for the first `lengths` of its `maxlen` places.
+    """Makes a mask for padded sequences, whose row `i` is true in its first `lengths[i]` places.
 
-    By default `maxlen` is the greatest length, so with traced `lengths` it must be given. As in
-    TensorFlow, fractional lengths round down beside an integer `maxlen`, and otherwise up.
+    Args:
+        lengths: Real numbers, in any shape. As in TensorFlow, a fractional length is rounded down
+            if `maxlen` is an integer, and otherwise up.
+        maxlen: The length of each row, below `2**31`. None means the greatest of `lengths`, so
+            traced `lengths` need it to be given. Static under `jax.jit`.
+        dtype: bool, or a dtype of numbers for a mask of ones and zeros.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in the shape of `lengths`, with a new last axis of length `maxlen`.
+
+    Examples:
+        >>> tfops.sequence_mask([1, 3], 4)
+        Array([[ True, False, False, False],
+               [ True,  True,  True, False]], dtype=bool)
     """
     if maxlen is None:
         values = concrete(lengths, "lengths", "Pass maxlen, the length of the mask.")
@@ -297,10 +383,10 @@ def sequence_mask(
 
 @jax.jit(static_argnums=(1, 2, 3), inline=INLINE)
 def _mask(lengths: Array, maxlen: Dim, dtype: np.dtype, rounds_up: bool) -> Array:
-    if dtypes.is_kind(lengths.dtype, np.floating):  # A float cannot count a long axis.
-        lengths = jnp.where(lengths > 0, jnp.ceil(lengths) if rounds_up else lengths, 0).astype(
-            INT32
-        )
+    # Compare as integers, since a float cannot hold every position of a long axis.
+    if dtypes.is_kind(lengths.dtype, np.floating):
+        lengths = jnp.where(lengths > 0, jnp.ceil(lengths) if rounds_up else lengths, 0)
+        lengths = lengths.astype(INT32)
     ends = dtypes.widen_indices(lengths)[..., None]
     places = lax.broadcasted_iota(ends.dtype, (*lengths.shape, maxlen), lengths.ndim)
     return (places < ends).astype(dtype)

@@ -35,6 +35,7 @@ from tfops._define.op import op
 
 
 def _on_host(dims: Dim | Shape, out_type: DTypeLike | None) -> Any:
+    """One length or a tuple of them, as a shape value."""
     dtype = dtypes.INT32 if out_type is None else dtype_among(out_type, INDEX, "out_type")
     if type(dims) is int and dims < 2**31:
         return dtypes.narrowed(dtype).type(dims)
@@ -46,7 +47,17 @@ def _on_host(dims: Dim | Shape, out_type: DTypeLike | None) -> Any:
 
 @op("array", ALL, lambda array: [(array(2, 3),), (array(2), dtypes.INT64)], differentiable=False)
 def shape(input: Tensor, out_type: DTypeLike | None = None, name: str | None = None) -> ShapeValue:
-    """The shape, as an int32 shape value: one that stays static under jit.
+    """Returns the length of each axis of `input`, as a vector that stays static under `jax.jit`.
+
+    Args:
+        input: An array of any dtype. Its values do not matter.
+        out_type: int32 or int64. None means int32.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A shape value, which is a read-only NumPy array that can be the shape or size of another op.
+        Under `jax.export` it may hold symbolic dimensions. Comparing one of those with a number by
+        `==` gives False, where TensorFlow would compare them when the program runs.
 
     Examples:
         >>> repeat_by_rows = jax.jit(lambda x: tfops.tile(x, [1, tfops.shape(x)[0]]))
@@ -58,13 +69,38 @@ def shape(input: Tensor, out_type: DTypeLike | None = None, name: str | None = N
 
 @op("array", ALL, lambda array: [(array(2, 3),), (array(2), dtypes.INT64)], differentiable=False)
 def size(input: Tensor, out_type: DTypeLike | None = None, name: str | None = None) -> np.integer:
-    """The number of elements, as a shape value."""
+    """Counts the elements of `input`.
+
+    Args:
+        input: An array of any dtype. Its values do not matter.
+        out_type: int32 or int64. None means int32.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A NumPy integer, which stays static under `jax.jit`. Under `jax.export` it may be a symbolic
+        dimension.
+
+    Raises:
+        ValueError: The count does not fit in `out_type`.
+
+    Examples:
+        >>> tfops.size([[1, 2, 3], [4, 5, 6]])
+        np.int32(6)
+    """
     return _on_host(math.prod(input.shape), out_type)
 
 
 @op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False)
 def rank(input: Tensor, name: str | None = None) -> np.integer:
-    """The number of axes, as a shape value."""
+    """Counts the axes of `input`, as `jnp.ndim` does.
+
+    Returns:
+        A NumPy int32, which stays static under `jax.jit`.
+
+    Examples:
+        >>> tfops.rank([[1, 2, 3], [4, 5, 6]])
+        np.int32(2)
+    """
     return _on_host(input.ndim, None)
 
 
@@ -87,7 +123,20 @@ def _resolve(sizes: Shape, source: Shape) -> Shape:
 
 @op("array", ALL, lambda array: [(array(2, 3), [3, -1]), (array(1, 1), [])], kind=Moves("tensor"))
 def reshape(tensor: Tensor, shape: IntsLike, name: str | None = None) -> Tensor:
-    """The same elements in another shape. One length may be -1, to be inferred."""
+    """Arranges the elements of `tensor` in another shape, keeping their row-major order.
+
+    Args:
+        tensor: An array of any dtype.
+        shape: The new shape. One length may be -1, to be inferred from the others. Unlike in
+            `jnp.reshape`, that works beside a length of 0 too, by leaving the empty axes out of the
+            count. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reshape(jnp.arange(6), [2, -1])
+        Array([[0, 1, 2],
+               [3, 4, 5]], dtype=int32)
+    """
     return reshaped(tensor, _resolve(static_ints(shape, "shape"), tensor.shape))
 
 
@@ -98,7 +147,18 @@ def _expanded(x: Tensor, axes: Axes) -> Tensor:
 
 @op("array", ALL, lambda array: [(array(2, 3), 1), (array(2), -1)], kind=Moves("input"))
 def expand_dims(input: Tensor, axis: IntLike, name: str | None = None) -> Tensor:
-    """Inserts one axis of length 1."""
+    """Inserts an axis of length 1 into the shape of `input`.
+
+    Args:
+        input: An array of any dtype.
+        axis: The position of the new axis in the result, so that -1 appends it. Unlike in
+            `jnp.expand_dims`, there can be only one. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.expand_dims(jnp.zeros((2, 3)), 1).shape
+        (2, 1, 3)
+    """
     axes = static_axes(static_ints(axis, "axis"), input.ndim + 1)
     if len(axes) != 1:
         raise ValueError(f"axis={axis} must be one axis.")
@@ -107,7 +167,20 @@ def expand_dims(input: Tensor, axis: IntLike, name: str | None = None) -> Tensor
 
 @op("array", ALL, lambda array: [(array(1, 3, 1),), (array(1, 3, 1), [-1])], kind=Moves("input"))
 def squeeze(input: Tensor, axis: IntsLike | None = None, name: str | None = None) -> Tensor:
-    """Removes the given axes of length 1, or if none are given, all such axes."""
+    """Removes axes of length 1 from the shape of `input`.
+
+    Args:
+        input: An array of any dtype.
+        axis: The axis or axes to remove, each of which must have length 1. None removes all such
+            axes. So does an empty list, unlike in `jnp.squeeze`. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.squeeze(jnp.zeros((1, 3, 1))).shape
+        (3,)
+        >>> tfops.squeeze(jnp.zeros((1, 3, 1)), -1).shape
+        (1, 3)
+    """
     given = () if axis is None else static_ints(axis, "axis")
     axes = {static_axis(each, input.ndim) for each in given}
     if any(input.shape[each] != 1 for each in axes):
@@ -122,7 +195,19 @@ def squeeze(input: Tensor, axis: IntsLike | None = None, name: str | None = None
 def transpose(
     a: Tensor, perm: IntsLike | None = None, conjugate: bool = False, name: str | None = None
 ) -> Tensor:
-    """Reorders the axes, by default into reverse."""
+    """Reorders the axes of `a`, by default reversing them.
+
+    Args:
+        a: An array of any dtype.
+        perm: A list that names each axis once. Axis `i` of the result is axis `perm[i]` of `a`.
+            None reverses the axes. Static under `jax.jit`.
+        conjugate: Whether also to conjugate complex numbers. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.transpose(jnp.zeros((2, 3, 4)), [2, 0, 1]).shape
+        (4, 2, 3)
+    """
     order = tuple(reversed(range(a.ndim))) if perm is None else static_axes(perm, a.ndim, "perm")
     if len(order) != a.ndim:
         raise ValueError(f"perm={perm} must name each axis of shape {a.shape} once.")
@@ -133,6 +218,7 @@ def transpose(
 @jax.jit(inline=INLINE)
 @laid_out(no_parts)
 def _longer(x: Array, y: Array) -> Array:
+    """Broadcasts two shapes that are given as vectors, without checking them."""
     count = max(len(x), len(y))
     x, y = (jnp.pad(each, (count - len(each), 0), constant_values=1) for each in (x, y))
     return jnp.where(x == 1, y, x)
@@ -147,7 +233,20 @@ def _longer(x: Array, y: Array) -> Array:
     kind=Broadcasts("shape_x shape_y"),
 )
 def broadcast_dynamic_shape(shape_x: Numbers, shape_y: Numbers) -> Array:
-    """The shape that two shapes broadcast to. Only concrete ones are checked."""
+    """Computes the shape that `shape_x` and `shape_y` broadcast to, as an integer vector.
+
+    Unlike in `jnp.broadcast_shapes`, the shapes may be traced. Concrete shapes that do not
+    broadcast are refused. Traced ones cannot be checked, and where they clash the result has the
+    length from `shape_x`.
+
+    Args:
+        shape_x: A vector of int32 or int64 lengths.
+        shape_y: Another such vector, of the same dtype. It may be longer or shorter.
+
+    Examples:
+        >>> tfops.broadcast_dynamic_shape(jnp.array([5, 1]), jnp.array([4, 1, 3]))
+        Array([4, 5, 3], dtype=int32)
+    """
     if shape_x.ndim != 1 or shape_y.ndim != 1:
         raise ValueError(
             f"shape_x and shape_y must be vectors, not of ranks {shape_x.ndim} and {shape_y.ndim}."

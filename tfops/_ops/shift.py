@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array, lax
 from jax.core import Tracer
 
-from tfops._core.convert import convert, convert_indices, known
+from tfops._core.convert import convert_indices, convert_scalar, known
 from tfops._core.dtypes import ALL, as_jax, is_kind
 from tfops._core.explicit import laid_out, parts_of
 from tfops._core.moving import move
@@ -74,14 +74,27 @@ def pad(
     constant_values: TensorLike = 0,
     name: str | None = None,
 ) -> Tensor:
-    """Adds elements before and after each axis.
+    """Extends each axis of `tensor` at both ends, with a constant or with a mirror image.
+
+    Unlike `jnp.pad`, it never reuses one pair of counts for all axes, and it mirrors an axis at
+    most once. `constant_values` gets a gradient, which it does not in TensorFlow.
 
     Args:
         tensor: An array of any dtype.
-        paddings: A pair of counts for each axis, where `jnp.pad` would reuse one. Static.
-        mode: "CONSTANT", "REFLECT" (a mirror without the edge) or "SYMMETRIC" (one with it).
-        constant_values: A scalar for "CONSTANT" to pad with. Zero suits every dtype, strings too.
+        paddings: For each axis, a pair of counts: how many elements to add before it and after it.
+            Static under `jax.jit`.
+        mode: "CONSTANT" pads with `constant_values`. "REFLECT" mirrors the axis without repeating
+            the element at its edge, and "SYMMETRIC" mirrors it with that element.
+        constant_values: A scalar of the dtype of `tensor`, or 0, which suits every dtype and stands
+            for the empty string. The mirroring modes refuse a concrete value other than 0, which
+            TensorFlow would ignore.
         name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.pad(jnp.array([1, 2, 3]), [[2, 1]])
+        Array([0, 0, 1, 2, 3, 0], dtype=int32)
+        >>> tfops.pad(jnp.array([1, 2, 3]), [[2, 1]], "REFLECT")
+        Array([3, 2, 1, 2, 3, 2], dtype=int32)
     """
     mode = static_choice(mode, ("CONSTANT", "REFLECT", "SYMMETRIC"), "mode")
     paddings = concrete(paddings, "paddings")
@@ -96,9 +109,7 @@ def pad(
     is_number = isinstance(constant_values, int | float | np.number)
     if is_number and constant_values == 0 and not is_kind(tensor.dtype, np.inexact):
         constant_values = scalar(0, tensor.dtype)
-    value = convert(constant_values, "constant_values", tensor.dtype)
-    if value.ndim:
-        raise ValueError(f"constant_values must be a scalar, but has shape {value.shape}.")
+    value = convert_scalar(constant_values, "constant_values", tensor.dtype)
     if mode == "CONSTANT":
         return move(lambda x, value: _pad_with(x, value, pairs), tensor, value)
     if (bits := known(storage(value))) is not None and bits.any():
@@ -119,7 +130,19 @@ def _reversed(x: Tensor, axes: Axes) -> Tensor:
 
 @op(["array", "transform_same"], ALL, lambda array: [(array(2, 3), [0, -1])], kind=Moves("tensor"))
 def reverse(tensor: Tensor, axis: IntsLike, name: str | None = None) -> Tensor:
-    """Reverses the order of the elements along a list of axes."""
+    """Reverses the order of the elements of `tensor` along a list of axes.
+
+    Args:
+        tensor: An array of any dtype.
+        axis: A list of distinct axes. Unlike in `jnp.flip`, it must be a list even for one axis.
+            Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reverse(jnp.array([[1, 2, 3], [4, 5, 6]]), [1])
+        Array([[3, 2, 1],
+               [6, 5, 4]], dtype=int32)
+    """
     if is_scalar(axis):
         raise ValueError(f"axis={axis} must be a list of axes, such as [0].")
     return _reversed(tensor, static_axes(axis, tensor.ndim))
@@ -142,7 +165,22 @@ _rolled_by_constants = jax.jit(_rolled, static_argnums=(1, 2), inline=INLINE)
     lambda array: [(array(2, 3), 1, -1), (array(2, 3), np.array([1, -4], np.int32), [0, 1])],
 )
 def roll(input: Tensor, shift: ArrayLike, axis: IntsLike, name: str | None = None) -> Tensor:
-    """Moves elements along each axis by its shift, wrapping round. `shift` may be traced."""
+    """Shifts the elements of `input` along some axes, wrapping round from one end to the other.
+
+    Unlike `jnp.roll`, it never flattens `input`, and never reuses one shift for several axes.
+
+    Args:
+        input: An array of any dtype.
+        shift: An integer for each entry of `axis`, or a single one if `axis` is not a list. A
+            positive shift moves elements towards the end. It may be traced.
+        axis: An axis, or a list of axes. The shifts of an axis that is listed twice add up. Static
+            under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.roll([1, 2, 3, 4], 1, 0)
+        Array([4, 1, 2, 3], dtype=int32)
+    """
     axes = tuple(static_axis(each, input.ndim) for each in static_ints(axis, "axis"))
     shifts = convert_indices(shift, "shift")
     if shifts.shape != (() if is_scalar(axis) else (len(axes),)):

@@ -1,4 +1,4 @@
-"""Split's relatives that pick along axes: strided slices, overlapping frames, reversed prefixes."""
+"""Picking elements along axes: strided slices, overlapping frames and reversed prefixes."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from jax import Array
 from tfops._core.convert import convert_indices, convert_scalar
 from tfops._core.dtypes import ALL, saturated
 from tfops._core.explicit import laid_out, parts_of
+from tfops._core.layout import Parts
 from tfops._core.moving import move
 from tfops._core.slicing import Index, one_per_axis, sliced
 from tfops._core.static import (
@@ -34,7 +35,8 @@ from tfops._kernels.copies import copied, full
 from tfops._kernels.indices import check_range
 from tfops._kernels.windows import frames
 
-_FARTHEST = 2**62  # A bound or a step beyond this acts alike, and would overflow in XLA.
+# Larger bounds and steps are clamped to this. They select the same elements, but overflow in XLA.
+_FARTHEST = 2**62
 
 
 def _entries(values: IntsLike, argument: str) -> list[Dim]:
@@ -83,14 +85,29 @@ def strided_slice(
     var: None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Python's indexing, spelt out: part `i` of the index is `begin[i]:end[i]:strides[i]`.
+    """Slices `input_` as Python's indexing does, with the index given as lists and bit masks.
 
-    Bit `i` of a mask changes that part. `begin_mask` and `end_mask` leave out a bound,
-    `ellipsis_mask` makes it `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it
-    the position `begin[i]`. All these are static: for a traced start, use `tfops.slice`.
+    Part `i` of the index is `begin[i]:end[i]:strides[i]`, unless bit `i` of a mask changes it. As
+    in Python, a negative bound counts from the end, a slice stops at the end of its axis, and axes
+    that the index does not reach are kept whole. The whole index is static under `jax.jit`. For a
+    traced start, use `tfops.slice`.
+
+    Args:
+        input_: An array of any dtype.
+        begin: The start of each part.
+        end: The end of each part, which is not included.
+        strides: The step of each part, which may be negative but not 0. None means steps of 1.
+        begin_mask: Bit `i` leaves out `begin[i]`, as in `x[:3]`.
+        end_mask: Bit `i` leaves out `end[i]`, as in `x[3:]`.
+        ellipsis_mask: Bit `i` makes part `i` an ellipsis, as in `x[..., :3]`.
+        new_axis_mask: Bit `i` makes part `i` a new axis of length 1, as in `x[None]`.
+        shrink_axis_mask: Bit `i` makes part `i` the one position `begin[i]`, as in `x[3]`, which
+            removes that axis. The position must be in range.
+        var: Must be None. TensorFlow uses it to assign to a variable.
+        name: Opens a `jax.named_scope`.
 
     Examples:
-        >>> tfops.strided_slice([0, 1, 2, 3, 4], [-1], [0], [-2], end_mask=1)
+        >>> tfops.strided_slice([0, 1, 2, 3, 4], [-1], [0], [-2], end_mask=1)  # x[-1::-2]
         Array([4, 2, 0], dtype=int32)
     """
     if var is not None:
@@ -147,8 +164,18 @@ def reverse_sequence(
 ) -> Tensor:
     """Reverses the first `seq_lengths[i]` steps of sequence `i`, and leaves its padding in place.
 
-    The steps run along `seq_axis`, which must be given, and the sequences along `batch_axis`, by
-    default 0. A traced length that is out of range clamps.
+    Args:
+        input: A batch of padded sequences, of any dtype.
+        seq_lengths: One integer for each sequence, from 0 to the length of `seq_axis`. A concrete
+            length outside that range is refused. A traced one cannot be checked, and is clamped.
+        seq_axis: The axis of the steps, which must be given. Static under `jax.jit`.
+        batch_axis: The axis of the sequences. None means 0. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reverse_sequence([[1, 2, 0], [3, 4, 5]], [2, 3], seq_axis=1)
+        Array([[2, 1, 0],
+               [5, 4, 3]], dtype=int32)
     """
     lengths = convert_indices(seq_lengths, "seq_lengths")
     if seq_axis is None:
@@ -164,10 +191,12 @@ def reverse_sequence(
     return _reversed_prefixes(input, lengths, axis, batch)
 
 
+def _framed_parts(x: Tensor, _: Tensor | None, axis: int, *__: Dim) -> Parts:
+    return [*parts_of(x)[:axis], (), (), *parts_of(x)[axis + 1 :]]
+
+
 @jax.jit(static_argnums=(2, 3, 4, 5), inline=INLINE)
-@laid_out(
-    lambda x, _, axis, *__: [*parts_of(x)[:axis], (), (), *parts_of(x)[axis + 1 :]], always=True
-)
+@laid_out(_framed_parts, always=True)
 def _framed(
     x: Tensor, filler: Tensor | None, axis: int, count: Dim, length: Dim, step: Dim
 ) -> Tensor:
@@ -193,20 +222,32 @@ def frame(
     axis: IntLike = -1,
     name: str | None = None,
 ) -> Tensor:
-    """Replaces `axis` by two: one for the frames, which may overlap, and one within each.
+    """Cuts `signal` into frames of equal length, which may overlap, along one axis.
 
-    A frame starts every `frame_step` elements. One that runs past the end is dropped, or with
-    `pad_end` is filled up with `pad_value`.
+    The gradient of 16-bit floats is summed in float32.
+
+    Args:
+        signal: An array of any dtype.
+        frame_length: The number of elements in a frame. Static under `jax.jit`.
+        frame_step: The distance from the start of one frame to that of the next, 1 or more. Static
+            under `jax.jit`.
+        pad_end: Whether a frame that runs past the end is completed with `pad_value`. If not, it is
+            dropped. Static under `jax.jit`.
+        pad_value: A scalar of the dtype of `signal`. It is used only with `pad_end`.
+        axis: The axis to cut. Static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in which two axes replace `axis`. The first counts the frames, and the second has
+        length `frame_length`.
 
     Examples:
         >>> tfops.signal.frame([1, 2, 3, 4], 3, 2, pad_end=True)
         Array([[1, 2, 3],
                [3, 4, 0]], dtype=int32)
     """
-    length, step = (
-        static_count(frame_length, "frame_length"),
-        static_count(frame_step, "frame_step", 1),
-    )
+    length = static_count(frame_length, "frame_length")
+    step = static_count(frame_step, "frame_step", 1)
     axis = static_axis(axis, signal.ndim)
     total = signal.shape[axis]
     filler = convert_scalar(pad_value, "pad_value", signal.dtype) if pad_end else None

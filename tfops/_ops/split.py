@@ -50,7 +50,7 @@ def _given_sizes(sizes: Shape, shape: Shape, axis: int) -> Shape:
     rest = shape[axis] - sum(size for size in sizes if size != -1)
     if sizes.count(-1) > 1 or any(size != -1 and size < 0 for size in sizes):
         problem = "must be 0 or more, but for at most one -1"
-    elif rest < 0 if -1 in sizes else rest != 0:
+    elif (rest < 0) if -1 in sizes else (rest != 0):
         problem = f"add up to {shape[axis] - rest}, but {_describe(shape, axis)}"
     else:
         return tuple(rest if size == -1 else size for size in sizes)
@@ -83,10 +83,13 @@ def split(
         value: An array of rank 1 or more and any dtype, strings included.
         num_or_size_splits: The number of equal pieces, or their sizes. One size may be -1, for the
             rest. Static under `jax.jit`.
-        axis: The axis to cut.
-        num: The number of pieces, if you want it checked.
+        axis: The axis to cut. Static under `jax.jit`.
+        num: The number of pieces, if you want it checked. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
         device: Where to make the pieces. By default, where `value` is.
+
+    Returns:
+        A list of the pieces in order, each with the rank and dtype of `value`.
 
     Raises:
         ValueError: The pieces do not make up the axis exactly, or there are over 100,000.
@@ -135,11 +138,11 @@ def slice(input_: Tensor, begin: IntsLike, size: IntsLike, name: str | None = No
     """Takes a block out of an array, as `tf.slice` does.
 
     A block that does not fit is refused, where Python's slices and `lax.dynamic_slice` would adjust
-    it. A traced `begin` cannot be checked: it clamps, so that the block fits.
+    it. A traced `begin` cannot be checked: it is clamped, so that the block fits.
 
     Args:
         input_: An array of any rank and dtype, strings included.
-        begin: The first index along each axis. It may be traced.
+        begin: The first index along each axis. It may be traced, except where `size` is -1.
         size: The length along each axis, or -1 for the rest. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
 

@@ -77,9 +77,9 @@ def tile_grad(
 
     Args:
         grad: An array of numbers, shaped as the result of `tile`.
-        multiples: What `tile` was given.
+        multiples: The counts that `tile` was given, one per axis. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.
-        shape: The shape of `tile`'s input. Needed only if a multiple is 0.
+        shape: The shape of `tile`'s input. Needed only if a multiple is 0. Static under `jax.jit`.
 
     Raises:
         ValueError: `grad` is not a whole number of copies, or not copies of `shape`.
