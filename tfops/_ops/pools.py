@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.dtypes import FLOAT, SIGNED, DType, is_kind, named, widen
+from tfops._core.dtypes import FLOAT, SIGNED, is_kind, named, widen
 from tfops._core.explicit import first_part, laid_out
 from tfops._core.static import IntsLike, check_size
 from tfops._core.tensors import Numbers
@@ -29,17 +29,20 @@ from tfops._kernels.windows import (
 )
 
 _MOST_VIEWS = 16  # With more, the gradient is slower than XLA's own.
-_MAX_DTYPES = SIGNED + named("uint8 uint16") + FLOAT
 
 
-def _over(x: Array, start: float, combine: Callable[..., Array], at: Window) -> Array:
+def _reduce_window(x: Array, start: float, combine: Callable[..., Array], at: Window) -> Array:
     sizes, strides = (at.layout.joined(1, each, 1) for each in (at.sizes, at.strides))
     pads = at.layout.joined((0, 0), at.pads, (0, 0))
     return lax.reduce_window(x, np.array(start, x.dtype), combine, sizes, strides, pads)
 
 
 def _separate_views(x: Array, at: Window, padding: float) -> Iterator[Array]:
-    """The `shifted_views` along one axis, each padded by itself so that XLA fuses the padding."""
+    """The `shifted_views` of a window with one spatial axis, each padded by itself.
+
+    XLA then fuses the padding, where it would write out a padded array that the views shared. That
+    is twice as fast, but its gradient is far slower.
+    """
     (size,), (step,), ((before, _),), (count,) = at.sizes, at.strides, at.pads, at.counts(x.shape)
     spare = (count - 1) * step + 1 - at.layout.spatial(x.shape)[0]
     for shift in range(size):
@@ -47,32 +50,27 @@ def _separate_views(x: Array, at: Window, padding: float) -> Iterator[Array]:
         yield from shifted_views(x, at._replace(sizes=(1,), pads=pads), padding)
 
 
-def _folded(
-    x: Array, at: Window, start: float, pair: Callable[..., Array], whole: Callable[[Array], Array]
-) -> Array:
-    def by_views(x: Array) -> Array:
-        return functools.reduce(pair, shifted_views(x, at, start))
-
-    if at.layout.rank > 1:
-        return by_views_on_cpu(at, _MOST_VIEWS, by_views, whole, x)
-    # Separate views are twice as fast along one axis, but their gradient is far slower.
-    separately = jax.custom_jvp(lambda x: functools.reduce(pair, _separate_views(x, at, start)))
-    separately.defjvp(functools.partial(jax.jvp, by_views))
-    return by_views_on_cpu(at, _MOST_VIEWS, separately, whole, x)
-
-
 def _largest(x: Array, at: Window) -> Array:
     is_integer = is_kind(x.dtype, np.integer)
     lowest = np.iinfo(x.dtype).min if is_integer else -np.inf
 
     def whole(x: Array) -> Array:
-        peaks = _over(x, lowest, lax.max, at)
+        peaks = _reduce_window(x, lowest, lax.max, at)
         if is_integer or not EXTREMES_LOSE_NAN:
             return peaks
-        has_nan = jnp.isnan(_over(lax.abs(lax.stop_gradient(x)), 0, lax.add, at))
+        # A sum of magnitudes is NaN only if one of them is.
+        has_nan = jnp.isnan(_reduce_window(lax.abs(lax.stop_gradient(x)), 0, lax.add, at))
         return peaks * jnp.where(has_nan, np.array(np.nan, x.dtype), 1)
 
-    return _folded(x, at, lowest, larger, whole)
+    def by_views(x: Array) -> Array:
+        return functools.reduce(larger, shifted_views(x, at, lowest))
+
+    if at.layout.rank > 1:
+        return by_views_on_cpu(at, _MOST_VIEWS, by_views, whole, x)
+    # The separate views are faster forwards, and the shared ones are faster backwards.
+    separately = jax.custom_jvp(lambda x: functools.reduce(larger, _separate_views(x, at, lowest)))
+    separately.defjvp(functools.partial(jax.jvp, by_views))
+    return by_views_on_cpu(at, _MOST_VIEWS, separately, whole, x)
 
 
 def _covered(x: Array, at: Window, axis: int) -> Array:
@@ -86,11 +84,16 @@ def _covered(x: Array, at: Window, axis: int) -> Array:
 
 def _mean(x: Array, at: Window) -> Array:
     def whole(x: Array) -> Array:
-        return _over(x, 0, lax.add, at)
+        return _reduce_window(x, 0, lax.add, at)
+
+    def by_views(x: Array) -> Array:
+        views = _separate_views if at.layout.rank == 1 else shifted_views
+        return functools.reduce(lax.add, views(x, at, 0))
 
     # The views are faster forwards, and XLA's own sum is faster backwards.
     total = with_derivative(
-        lambda x: _folded(x, at, 0, lax.add, whole), lambda change, *_: whole(change)
+        lambda x: by_views_on_cpu(at, _MOST_VIEWS, by_views, whole, x),
+        lambda change, *_: whole(change),
     )
     covered = (_covered(x, at, axis) for axis in range(at.layout.rank))
     return quotient(total(x), functools.reduce(lax.mul, covered))
@@ -128,20 +131,19 @@ def _pool(
     return _pooled(x, pool, at)
 
 
-def _pooling(
-    dtypes: Sequence[DType], rank: int, explicit: bool = False
-) -> Callable[[Function], Function]:
+def _pool_op(rank: int, is_max: bool) -> Callable[[Function], Function]:
+    """The `op` decorator of a pool, with samples that have `rank` spatial axes."""
     lengths, pads = (4, 3)[:rank], [[0, 0], *[[1, 0]] * rank, [0, 0]]
     return op(
-        "reduce_same" if explicit else "reduce_float",
-        dtypes,
+        "reduce_same" if is_max else "reduce_float",
+        SIGNED + named("uint8 uint16") + FLOAT if is_max else FLOAT,
         lambda array: [
             (array(2, *lengths, 2), 3, 2, "SAME"),
             (
                 array(1, *lengths, 2),
                 [1, *[2] * rank, 1],
                 1,
-                pads if explicit else "VALID",
+                pads if is_max else "VALID",
                 FORMATS[rank][0],
             ),
             (array(1, 2, *lengths), [2] * rank, 1, "VALID", FORMATS[rank][1]),
@@ -150,7 +152,7 @@ def _pooling(
     )
 
 
-@_pooling(_MAX_DTYPES, 2, explicit=True)
+@_pool_op(rank=2, is_max=True)
 def max_pool(
     input: Numbers,
     ksize: IntsLike,
@@ -159,26 +161,35 @@ def max_pool(
     data_format: str | None = None,
     name: str | None = None,
 ) -> Array:
-    """The largest element of each window, over one, two or three spatial axes.
+    """The largest element of each window of `input`, over one, two or three spatial axes.
+
+    A window that holds a NaN gives NaN. Of equal elements, the first gets the whole gradient.
+    Unlike in TensorFlow, a window cannot span the channels. All arguments but `input` must be
+    static.
 
     Args:
         input: An array with a batch axis, the spatial axes and the channels.
-        ksize: The window: one number, one for each spatial axis, or one for every axis. It cannot
-            span the batch or the channels.
-        strides: The steps between windows, in any of those forms.
-        padding: "VALID" for none, "SAME" to give a result for each stride, or a pair of lengths
-            for every axis. Padding is never the largest.
-        data_format: Such as "NHWC" or "NCHW". By default the channels are last.
+        ksize: The size of the window: one number, one for each spatial axis, or one for every axis,
+            with 1 for the batch and the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, "SAME" for enough to give `ceil(length / stride)` results, or a
+            `[before, after]` pair for every axis, with `[0, 0]` for the batch and the channels.
+            Padding must be shorter than the window, and is never taken as the largest element.
+        data_format: "NWC", "NHWC" or "NDHWC" for the channels last, or "NCW", "NCHW" or "NCDHW" for
+            the channels first, to suit the rank of `input`. With None they are last.
         name: Opens a `jax.named_scope`.
 
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
     Examples:
-        >>> tfops.nn.max_pool([[[1], [5], [2]]], 2, 2, "SAME").ravel()
-        Array([5, 2], dtype=int32)
+        >>> tfops.nn.max_pool([[[1], [5], [-2]]], 2, 2, "SAME").ravel()
+        Array([ 5, -2], dtype=int32)
     """
     return _pool(_largest, input, input.ndim - 2, ksize, strides, padding, data_format)
 
 
-@_pooling(_MAX_DTYPES, 1, explicit=True)
+@_pool_op(rank=1, is_max=True)
 def max_pool1d(
     input: Numbers,
     ksize: IntsLike,
@@ -187,11 +198,34 @@ def max_pool1d(
     data_format: str | None = "NWC",
     name: str | None = None,
 ) -> Array:
-    """`max_pool` over one spatial axis."""
+    """The largest element of each window along the one spatial axis of `input`.
+
+    A window that holds a NaN gives NaN. Of equal elements, the first gets the whole gradient.
+    Unlike in TensorFlow, a window cannot span the channels. All arguments but `input` must be
+    static.
+
+    Args:
+        input: A batch of sequences, with three axes.
+        ksize: The length of the window: one number, or one for every axis, with 1 for the batch and
+            the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, "SAME" for enough to give `ceil(length / stride)` results, or a
+            `[before, after]` pair for every axis, with `[0, 0]` for the batch and the channels.
+            Padding must be shorter than the window, and is never taken as the largest element.
+        data_format: "NWC" or None for the channels last, or "NCW" for the channels first.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> tfops.nn.max_pool1d([[[1], [5], [2], [3]]], 2, 1, "VALID").ravel()
+        Array([5, 5, 3], dtype=int32)
+    """
     return _pool(_largest, input, 1, ksize, strides, padding, data_format)
 
 
-@_pooling(_MAX_DTYPES, 2, explicit=True)
+@_pool_op(rank=2, is_max=True)
 def max_pool2d(
     input: Numbers,
     ksize: IntsLike,
@@ -200,11 +234,35 @@ def max_pool2d(
     data_format: str | None = "NHWC",
     name: str | None = None,
 ) -> Array:
-    """`max_pool` over height and width."""
+    """The largest element of each window over the height and width of `input`.
+
+    A window that holds a NaN gives NaN. Of equal elements, the first gets the whole gradient.
+    Unlike in TensorFlow, a window cannot span the channels. All arguments but `input` must be
+    static.
+
+    Args:
+        input: A batch of images, with four axes.
+        ksize: The size of the window: one number, one for each spatial axis, or one for every axis,
+            with 1 for the batch and the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, "SAME" for enough to give `ceil(length / stride)` results, or a
+            `[before, after]` pair for every axis, with `[0, 0]` for the batch and the channels.
+            Padding must be shorter than the window, and is never taken as the largest element.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> images = np.array([[1, 2, 8, 3], [4, 0, 5, 6]], np.int32).reshape(1, 2, 4, 1)
+        >>> tfops.nn.max_pool2d(images, 2, 2, "VALID").ravel()
+        Array([4, 8], dtype=int32)
+    """
     return _pool(_largest, input, 2, ksize, strides, padding, data_format)
 
 
-@_pooling(FLOAT, 2)
+@_pool_op(rank=2, is_max=False)
 def avg_pool(
     input: Numbers,
     ksize: IntsLike,
@@ -213,14 +271,32 @@ def avg_pool(
     data_format: str | None = None,
     name: str | None = None,
 ) -> Array:
-    """The mean of each window, not counting its padding, over one, two or three spatial axes.
+    """The mean of each window of `input`, over one, two or three spatial axes.
 
-    The arguments are those of `max_pool`, but `padding` is only "SAME" or "VALID".
+    Padding does not count towards a mean. 16-bit floats are summed in float32, and rounded once.
+    All arguments but `input` must be static.
+
+    Args:
+        input: An array of floats with a batch axis, the spatial axes and the channels.
+        ksize: The size of the window: one number, one for each spatial axis, or one for every axis,
+            with 1 for the batch and the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, or "SAME" for enough to give `ceil(length / stride)` results.
+        data_format: "NWC", "NHWC" or "NDHWC" for the channels last, or "NCW", "NCHW" or "NCDHW" for
+            the channels first, to suit the rank of `input`. With None they are last.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> tfops.nn.avg_pool([[[1.0], [5], [8]]], 2, 2, "SAME").ravel()
+        Array([3., 8.], dtype=float32)
     """
     return _pool(_mean, input, input.ndim - 2, ksize, strides, padding, data_format)
 
 
-@_pooling(FLOAT, 1)
+@_pool_op(rank=1, is_max=False)
 def avg_pool1d(
     input: Numbers,
     ksize: IntsLike,
@@ -229,11 +305,31 @@ def avg_pool1d(
     data_format: str | None = "NWC",
     name: str | None = None,
 ) -> Array:
-    """`avg_pool` over one spatial axis."""
+    """The mean of each window along the one spatial axis of `input`.
+
+    Padding does not count towards a mean. 16-bit floats are summed in float32, and rounded once.
+    All arguments but `input` must be static.
+
+    Args:
+        input: A batch of sequences of floats, with three axes.
+        ksize: The length of the window: one number, or one for every axis, with 1 for the batch and
+            the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, or "SAME" for enough to give `ceil(length / stride)` results.
+        data_format: "NWC" or None for the channels last, or "NCW" for the channels first.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> tfops.nn.avg_pool1d([[[1.0], [3], [5], [9]]], 2, 1, "VALID").ravel()
+        Array([2., 4., 7.], dtype=float32)
+    """
     return _pool(_mean, input, 1, ksize, strides, padding, data_format)
 
 
-@_pooling(FLOAT, 2)
+@_pool_op(rank=2, is_max=False)
 def avg_pool2d(
     input: Numbers,
     ksize: IntsLike,
@@ -242,5 +338,26 @@ def avg_pool2d(
     data_format: str | None = "NHWC",
     name: str | None = None,
 ) -> Array:
-    """`avg_pool` over height and width."""
+    """The mean of each window over the height and width of `input`.
+
+    Padding does not count towards a mean. 16-bit floats are summed in float32, and rounded once.
+    All arguments but `input` must be static.
+
+    Args:
+        input: A batch of images of floats, with four axes.
+        ksize: The size of the window: one number, one for each spatial axis, or one for every axis,
+            with 1 for the batch and the channels.
+        strides: The steps between windows, in any form of `ksize`.
+        padding: "VALID" for none, or "SAME" for enough to give `ceil(length / stride)` results.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> images = np.array([[1, 2, 8, 3], [4, 1, 5, 6]], np.float32).reshape(1, 2, 4, 1)
+        >>> tfops.nn.avg_pool2d(images, 2, 2, "VALID").ravel()
+        Array([2. , 5.5], dtype=float32)
+    """
     return _pool(_mean, input, 2, ksize, strides, padding, data_format)
