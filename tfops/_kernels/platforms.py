@@ -16,5 +16,8 @@ define_choice(by_platform_p)
 def by_platform(
     x: Array, cpu: Callable[[Array], Array], default: Callable[[Array], Array]
 ) -> Array:
-    """It has no derivative, so `x` must not depend on what is differentiated."""
+    """`cpu(x)` on a CPU, and `default(x)` on any other platform.
+
+    It has no derivative, so `x` must not depend on what is differentiated.
+    """
     return by_platform_p.bind(x, cpu=cpu, default=default)

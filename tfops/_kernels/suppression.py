@@ -26,16 +26,15 @@ class Selection(NamedTuple):
 
 
 def _corners(boxes: Array) -> tuple[Array, ...]:
+    """The top, left, bottom and right of boxes that are given by any two opposite corners."""
     y1, x1, y2, x2 = jnp.unstack(boxes, axis=-1)
     return lax.min(y1, y2), lax.min(x1, x2), lax.max(y1, y2), lax.max(x1, x2)
 
 
 def _overlaps(one: list[Array], others: list[Array]) -> Array:
     """Intersection over union, or 0 where the boxes do not meet."""
-    top, left, bottom, right = (
-        choose(a, b)
-        for choose, a, b in zip([lax.max] * 2 + [lax.min] * 2, one, others, strict=True)
-    )
+    top, left = map(lax.max, one[:2], others[:2])
+    bottom, right = map(lax.min, one[2:], others[2:])
     shared = lax.max(bottom - top, np.float32(0)) * lax.max(right - left, np.float32(0))
     first, second = ((y2 - y1) * (x2 - x1) for y1, x1, y2, x2 in (one, others))
     return jnp.where(shared > 0, shared / (first + second - shared), 0)
@@ -46,10 +45,11 @@ def select(
 ) -> Selection:
     """Selects up to `most` float32 boxes. One whose score is -inf is no candidate.
 
-    `suppresses` says of overlaps whether they are too large.
+    `suppresses` takes intersections over unions, and says which are too large.
     """
     corners = _corners(boxes)
-    # In `shard_map`, a loop's state must vary from the start over all that the operands vary over.
+    # In `shard_map`, a loop's first state must already vary over each mesh axis that an operand or
+    # a threshold varies over. This zero does, and so does whatever is computed from it.
     zero = jnp.zeros_like(suppresses(boxes[..., 0] + scores), np.int32, shape=())
     nothing = Selection(jnp.broadcast_to(zero, most), zero)
     if most == 0 or scores.shape[0] == 0:
@@ -60,6 +60,7 @@ def select(
         return suppresses(_overlaps([each[at] for each in corners], [*corners]))
 
     def one_round(state: tuple[Array, Selection, Array]) -> tuple[Array, Selection, Array]:
+        # The first `compared` of the selected boxes have already been compared with all the rest.
         scores, found, compared = state
 
         def compare(at: Array, scores: Array) -> Array:
@@ -67,10 +68,8 @@ def select(
 
         scores = lax.fori_loop(compared, found.valid, compare, scores)
         best, block = lax.top_k(scores, size)
-        candidates, places = (
-            tuple(each[block] for each in corners),
-            jnp.arange(size, dtype=np.int32),
-        )
+        candidates = tuple(each[block] for each in corners)
+        places = jnp.arange(size, dtype=np.int32)
 
         def first(is_left: Array) -> Array:
             return jnp.min(jnp.where(is_left, places, size))
@@ -88,7 +87,8 @@ def select(
         )
         return scores.at[block].set(-np.inf, unique_indices=True), more, found.valid
 
-    # XLA ranks -0.0 below 0.0, and equal scores must keep their order.
+    # XLA ranks -0.0 below 0.0, and equal scores must keep their order. The test of `zero` is
+    # always true, and is there for `shard_map`, as above.
     scores = jnp.where((scores == 0) & (zero == 0), 0, scores)
     _, found, _ = lax.while_loop(
         lambda state: (state[1].valid < most) & jnp.any(state[0] > -np.inf),

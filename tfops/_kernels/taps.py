@@ -1,7 +1,7 @@
-"""Which pixels each pixel of a resized image is made from, and with what weights.
+"""The taps of a resize: which old pixels each new pixel is made from, and with what weights.
 
-They are worked out on the host, for one axis, and in float32 as TensorFlow's are: its rounding
-decides which pixel is nearest. Their number grows with the axis, and not with its square.
+They are worked out on the host, for one axis. That is done in float32, as in TensorFlow, because
+rounding decides which pixel is nearest. Their number grows with the axis, and not with its square.
 """
 
 import functools
@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 _HALF = np.float32(0.5)
-_CUBIC_STEPS = 1024  # TensorFlow looks cubic weights up in a table of so many.
+_CUBIC_STEPS = 1024  # TensorFlow looks cubic weights up in a table with this many steps a pixel.
 
 
 class Axis(NamedTuple):
+    """An axis that is resized from `old` pixels to `new`, and how its samples are placed."""
+
     old: int
     new: int
     align_corners: bool
@@ -41,13 +43,14 @@ class Axis(NamedTuple):
 
 
 class Taps(NamedTuple):
-    """Each has a row for each new pixel."""
+    """The old pixels and their weights. Both arrays have a row for each new pixel."""
 
     indices: np.ndarray
     weights: np.ndarray
 
 
 def nearest(axis: Axis) -> np.ndarray:
+    """The old pixel that each new one copies."""
     starts = (axis.steps + _HALF * axis.half_pixel_centers) * axis.scale
     return axis.inside(np.floor(starts.astype(np.float64) + 0.5 * axis.align_corners))
 
@@ -92,24 +95,24 @@ def _spans(first: np.ndarray, last: np.ndarray, weigh: Callable[[np.ndarray], np
 
 
 def cubic(axis: Axis) -> Taps:
+    """The taps of "bicubic" without `antialias`."""
     before = np.floor(positions := axis.positions)
-    centres = (before + np.rint((positions - before) * _CUBIC_STEPS).astype(float) / _CUBIC_STEPS)[
-        :, None
-    ]
+    fractions = np.rint((positions - before) * _CUBIC_STEPS).astype(float) / _CUBIC_STEPS
+    centres = (before + fractions)[:, None]
     if axis.half_pixel_centers:
         return _spans(
             axis.inside(before - 1), axis.inside(before + 2), lambda at: _cubic(abs(at - centres))
         )
-    # TensorFlow 1's curve is another, and repeats the pixel at the edge.
+    # TensorFlow 1 uses a sharper curve, and repeats the pixel at the edge.
     indices = before[:, None] + np.arange(-1, 3)
     return Taps(axis.inside(indices), _cubic(abs(indices - centres), -0.75).astype(np.float32))
 
 
 def area(axis: Axis) -> Taps:
+    """Weighs each old pixel by how much of it the new one covers."""
     start, end = axis.steps * axis.scale, (axis.steps + 1) * axis.scale
-    end = np.maximum(
-        end, np.nextafter(start, np.float32(np.inf))
-    )  # One aligned pixel has no scale.
+    # With `align_corners`, an axis of one old pixel has a scale of 0, but no span may be empty.
+    end = np.maximum(end, np.nextafter(start, np.float32(np.inf)))
     indices, weights = _spans(
         np.floor(start).astype(int),
         np.ceil(end).astype(int) - 1,
@@ -119,12 +122,11 @@ def area(axis: Axis) -> Taps:
 
 
 def filtered(axis: Axis, method: str, antialias: bool) -> Taps:
+    """The taps of one of `FILTERS`, which `antialias` widens when the axis shrinks."""
     radius, weigh = FILTERS[method]
     scale = 1 / (np.float32(axis.new) / np.float32(axis.old))
-    centres, width = (
-        (axis.steps + _HALF) * scale,
-        max(scale, np.float32(1)) if antialias else np.float32(1),
-    )
+    centres = (axis.steps + _HALF) * scale
+    width = max(scale, np.float32(1)) if antialias else np.float32(1)
     return _spans(
         axis.inside(np.ceil(centres - radius * width - _HALF)),
         axis.inside(np.floor(centres + radius * width - _HALF)),

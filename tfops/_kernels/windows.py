@@ -38,7 +38,10 @@ class Layout(NamedTuple):
 
     @staticmethod
     def of(data_format: str | None, rank: int, also_ranks: Sequence[int] = ()) -> "Layout":
-        """The formats of `also_ranks` stand for the like ones of `rank`."""
+        """Reads `data_format`, in which None puts the channels last.
+
+        A format with a rank in `also_ranks` is accepted too, and says only where the channels are.
+        """
         given = data_format.upper() if isinstance(data_format, str) else None
         for other in also_ranks:
             if given in FORMATS[other]:
@@ -58,6 +61,7 @@ class Layout(NamedTuple):
         return entries[-self.rank - 1 if self.channels_first else -1]
 
     def joined(self, batch: Any, spatial: Sequence[Any], channels: Any) -> tuple[Any, ...]:
+        """An entry for each axis, in this layout's order."""
         return (batch, channels, *spatial) if self.channels_first else (batch, *spatial, channels)
 
     def check(self, shape: Shape, argument: str) -> None:
@@ -76,7 +80,8 @@ class Layout(NamedTuple):
             )
         return tuple(static_count(n, argument, 1) for n in entries) * (self.rank // len(entries))
 
-    def _explicit(self, padding: Any) -> Pads:
+    def pads(self, padding: Any) -> Pads:
+        """Reads a `[before, after]` pair for every axis, and gives those of the spatial axes."""
         pairs = [static_ints(pair, "padding") for pair in listed(padding, "padding")]
         is_full = len(pairs) == self.rank + 2 and all(len(pair) == 2 for pair in pairs)
         if not is_full or not pairs[0] == self.channels(pairs) == (0, 0):
@@ -91,7 +96,7 @@ class Layout(NamedTuple):
 
 
 class Window(NamedTuple):
-    """All but `layout` have an entry for each spatial axis."""
+    """A sliding window. All fields but `layout` have an entry for each spatial axis."""
 
     layout: Layout
     sizes: Shape
@@ -101,6 +106,7 @@ class Window(NamedTuple):
 
     @property
     def extents(self) -> Shape:
+        """The lengths that it spans, counting the gaps that dilation leaves."""
         return tuple((n - 1) * rate + 1 for n, rate in zip(self.sizes, self.dilations, strict=True))
 
     def _spare(self, shape: Shape) -> list[Dim]:
@@ -123,12 +129,15 @@ def window(
     dilations: Shape | None = None,
     may_be_explicit: bool = True,
 ) -> Window:
-    """Reads `padding`, for a window on an array of this shape."""
+    """Reads `padding`, and gives the window for an array of this shape.
+
+    With `may_be_explicit`, it may be pairs of lengths as well as "SAME" or "VALID".
+    """
     bare = Window(layout, sizes, strides, dilations or (1,) * layout.rank, ((0, 0),) * layout.rank)
     for extent in bare.extents:
         static_count(extent, "the window's extent")
     if may_be_explicit and not is_scalar(padding):
-        found = bare._replace(pads=layout._explicit(padding))
+        found = bare._replace(pads=layout.pads(padding))
     else:
         word = static_choice(padding, ("SAME", "VALID"), "padding")
         pads = lax.padtype_to_pads(layout.spatial(shape), bare.extents, strides, word)
@@ -164,9 +173,10 @@ def by_views_on_cpu(
     default: Callable[..., Array],
     *arrays: Array,
 ) -> Array:
-    """XLA's CPU backend fuses the `shifted_views` of a small window into one vectorised loop.
+    """Calls `by_views` on a CPU if the window has up to `most_places` places, and else `default`.
 
-    Its own loops for pools and depthwise convolutions, and for their gradients, are far slower.
+    XLA's CPU backend fuses the `shifted_views` of a small window into one vectorised loop. Its own
+    loops for pools and depthwise convolutions, and for their gradients, are far slower.
     """
     if not is_static(at.sizes) or math.prod(at.sizes) > most_places:
         return default(*arrays)

@@ -18,7 +18,7 @@ from tfops._define.op import op
 from tfops._kernels.copies import copied
 from tfops._kernels.windows import Layout, Window, frames, window
 
-_DEEP = 16  # Channels.
+_MANY_CHANNELS = 16
 
 
 @jax.jit(static_argnums=(1, 2, 3), inline=INLINE)
@@ -29,8 +29,9 @@ def _shuffled(x: Tensor, size: Dim, layout: Layout, to_depth: bool) -> Tensor:
         batch, height, width, depth = x.shape
         if to_depth:
             height, width = height // size, width // size
-            # XLA's CPU backend moves a block's row faster as one run, unless the pixels are deep.
-            row = (size, depth) if is_static([depth]) and depth >= _DEEP else (size * depth,)
+            # With few channels, XLA's CPU backend moves a block's row faster if it is one axis.
+            is_deep = is_static([depth]) and depth >= _MANY_CHANNELS
+            row = (size, depth) if is_deep else (size * depth,)
             blocks = x.reshape(batch, height, size, width, *row)
             x = blocks.swapaxes(2, 3).reshape(batch, height, width, size * size * depth)
         else:
@@ -53,14 +54,32 @@ def depth_to_space(
 ) -> Tensor:
     """Spreads the channels of each pixel over a square of `block_size` by `block_size` pixels.
 
-    The channels are read as (row, column, channel), so PyTorch's `pixel_shuffle` differs.
+    This undoes `space_to_depth`. The channels are read in the order (row, column, channel), where
+    PyTorch's `pixel_shuffle` reads them as (channel, row, column).
+
+    Args:
+        input: A batch of images of any dtype, whose channels divide by `block_size` squared.
+        block_size: The side of the square, a static integer of 2 or more.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+            Unlike in TensorFlow, strings may have either.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        Images that are `block_size` times as high and as wide, with `block_size` squared times
+        fewer channels.
+
+    Examples:
+        >>> tfops.nn.depth_to_space([[[[1, 2, 3, 4]]]], 2)[0, :, :, 0]
+        Array([[1, 2],
+               [3, 4]], dtype=int32)
     """
     layout, size = _layout(input, data_format), static_count(block_size, "block_size", 2)
     if (depth := layout.channels(input.shape)) % size**2 != 0:
         raise ValueError(
             f"the {depth} channels of input do not divide by block_size={size} squared."
         )
-    check_size([*input.shape, size, size][: 4 if depth != 0 else 6], input.dtype)
+    if depth == 0:  # Any block_size divides 0, however large.
+        check_size([*input.shape, size, size], input.dtype)
     return _shuffled(input, size, layout, False)
 
 
@@ -68,14 +87,33 @@ def depth_to_space(
 def space_to_depth(
     input: Tensor, block_size: IntLike, data_format: str | None = "NHWC", name: str | None = None
 ) -> Tensor:
-    """Makes each square of `block_size` by `block_size` pixels into the channels of one pixel."""
+    """Makes each square of `block_size` by `block_size` pixels into the channels of one pixel.
+
+    This undoes `depth_to_space`. The new channels are in the order (row, column, channel).
+
+    Args:
+        input: A batch of images of any dtype, whose height and width divide by `block_size`.
+        block_size: The side of the square, a static integer of 2 or more.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+            Unlike in TensorFlow, strings may have either.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        Images whose height and width are divided by `block_size`, with `block_size` squared times
+        as many channels.
+
+    Examples:
+        >>> tfops.nn.space_to_depth([[[[1], [2]], [[3], [4]]]], 2)
+        Array([[[[1, 2, 3, 4]]]], dtype=int32)
+    """
     layout, size = _layout(input, data_format), static_count(block_size, "block_size", 2)
     if any(length % size != 0 for length in layout.spatial(input.shape)):
         raise ValueError(
             f"the height and width of input, {layout.spatial(input.shape)}, must be multiples of "
             f"block_size={size}."
         )
-    check_size([*input.shape, size, size][: 4 if 0 not in input.shape else 6], input.dtype)
+    if 0 in input.shape:  # Any block_size divides 0, however large.
+        check_size([*input.shape, size, size], input.dtype)
     return _shuffled(input, size, layout, True)
 
 
@@ -114,16 +152,33 @@ def extract_patches(
     padding: str,
     name: str | None = None,
 ) -> Array:
-    """For each position of a window, its pixels in a row, along the last axis.
+    """Slides a window over `images`, and flattens the pixels under it into the last axis.
 
-    `sizes`, `strides` and `rates` each have the form `[1, height, width, 1]`. A rate is the
-    distance between a window's pixels. `padding` is "VALID", or "SAME" to pad with zeros.
+    A patch is in the order (row, column, channel), where `lax.conv_general_dilated_patches` puts
+    the channel first. The gradient of a 16-bit float that is in several patches is summed in
+    float32. All arguments but `images` must be static.
+
+    Args:
+        images: Of shape (batch, height, width, channels).
+        sizes: How many pixels the window holds, as `[1, height, width, 1]`.
+        strides: The steps between windows, in the same form.
+        rates: The distances between a window's pixels, in the same form. 1 leaves no gaps.
+        padding: "VALID" to keep each window inside the image, or "SAME" to pad with zeros so that
+            an axis has `ceil(length / stride)` windows.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of shape (batch, rows of windows, columns of windows, values in a patch).
+
+    Examples:
+        >>> images = np.array([[1, 2, 3], [4, 5, 6]], np.int32).reshape(1, 2, 3, 1)
+        >>> tfops.image.extract_patches(images, [1, 2, 2, 1], [1] * 4, [1] * 4, "VALID")
+        Array([[[[1, 2, 4, 5],
+                 [2, 3, 5, 6]]]], dtype=int32)
     """
-    layout = Layout(2, False)
+    layout = Layout(rank=2, channels_first=False)
     layout.check(images.shape, "images")
     lengths, steps = layout.steps(sizes, "sizes"), layout.steps(strides, "strides")
     dilations = layout.steps(rates, "rates")
-    return _patches(
-        images,
-        window(layout, images.shape, lengths, steps, padding, dilations, may_be_explicit=False),
-    )
+    at = window(layout, images.shape, lengths, steps, padding, dilations, may_be_explicit=False)
+    return _patches(images, at)

@@ -1,4 +1,4 @@
-"""Selecting and drawing boxes. A box is `[y1, x1, y2, x2]`, two opposite corners."""
+"""Selecting and drawing boxes."""
 
 from __future__ import annotations
 
@@ -27,19 +27,31 @@ _DTYPES = named("float16 float32")
 _LOWEST = np.finfo(np.float32).min
 _BOXES = np.array([[0, 0, 1, 1], [0, 0, 1, 0.75], [0, 0.5, 1, 1.5], [2, 2, 3, 3]], np.float32)
 _SCORES = np.array([0.5, 0.75, 0.25, 0.125], np.float32)
-# Yellow, blue, red, lime, purple, olive, maroon, navy, aqua and fuchsia.
-_COLORS = (
-    np.array(
-        [[*map(int, rgba)] for rgba in "2202 0022 2002 0202 1012 1102 1002 0012 0222 2022".split()],
-        np.float32,
-    )
-    / 2
+_COLORS = np.array(
+    [
+        [1, 1, 0, 1],  # Yellow.
+        [0, 0, 1, 1],  # Blue.
+        [1, 0, 0, 1],  # Red.
+        [0, 1, 0, 1],  # Lime.
+        [0.5, 0, 0.5, 1],  # Purple.
+        [0.5, 0.5, 0, 1],  # Olive.
+        [0.5, 0, 0, 1],  # Maroon.
+        [0, 0, 0.5, 1],  # Navy.
+        [0, 1, 1, 1],  # Aqua.
+        [1, 0, 1, 1],  # Fuchsia.
+    ],
+    np.float32,
 )
 
 
 @public("typing")
 class CombinedNonMaxSuppression(NamedTuple):
-    """What `tfops.image.combined_non_max_suppression` gives."""
+    """The result of `tfops.image.combined_non_max_suppression`, as a named tuple.
+
+    `nmsed_boxes` has shape (batch, length, 4). `nmsed_scores` and `nmsed_classes` have shape
+    (batch, length). All three are float32, run from the best box to the worst, and are padded with
+    zeros. `valid_detections` is int32, and says how many entries of each image are not padding.
+    """
 
     nmsed_boxes: Array
     nmsed_scores: Array
@@ -47,18 +59,19 @@ class CombinedNonMaxSuppression(NamedTuple):
     valid_detections: Array
 
 
-def _scene(array: Sampler) -> tuple[np.ndarray, np.ndarray]:
+def _sample_boxes(array: Sampler) -> tuple[np.ndarray, np.ndarray]:
+    """Boxes and scores for an op's samples."""
     return _BOXES.astype(FLOAT32 if isinstance(array.dtype, StringDType) else array.dtype), array(4)
 
 
 def _thresholds(iou_threshold: ArrayLike, score_threshold: ArrayLike) -> tuple[Numbers, Numbers]:
-    overlap = convert_scalar(iou_threshold, "iou_threshold", FLOAT32)
-    if (value := known(overlap)) is not None and not 0 <= value <= 1:
+    max_iou = convert_scalar(iou_threshold, "iou_threshold", FLOAT32)
+    if (value := known(max_iou)) is not None and not 0 <= value <= 1:
         raise ValueError(f"iou_threshold={value} must be between 0 and 1.")
-    return overlap, convert_scalar(score_threshold, "score_threshold", FLOAT32)
+    return max_iou, convert_scalar(score_threshold, "score_threshold", FLOAT32)
 
 
-def _check_scene(boxes: Numbers, scores: Numbers, may_have_batch: bool) -> None:
+def _check_shapes(boxes: Numbers, scores: Numbers, may_have_batch: bool) -> None:
     if (
         boxes.shape != (*scores.shape, 4)
         or not scores.ndim
@@ -71,21 +84,28 @@ def _check_scene(boxes: Numbers, scores: Numbers, may_have_batch: bool) -> None:
         )
 
 
-def _above(boxes: Array, scores: Array, most: Dim, overlap: Array, least: Array) -> Selection:
+def _select_above(
+    boxes: Array, scores: Array, most: Dim, max_iou: Array, min_score: Array
+) -> Selection:
     return select(
-        boxes, jnp.where(scores > least, scores, -np.inf), most, lambda found: found > overlap
+        boxes, jnp.where(scores > min_score, scores, -np.inf), most, lambda iou: iou > max_iou
     )
 
 
 @jax.jit(static_argnums=2, inline=INLINE)
 @laid_out(no_parts, always=True)
-def _selected(boxes: Array, scores: Array, most: Dim, overlap: Array, least: Array) -> Selection:
-    boxes, scores, overlap, least = lax.stop_gradient((widen(boxes), widen(scores), overlap, least))
-    return _above(boxes, scores, most, overlap, least)
+def _selected(
+    boxes: Array, scores: Array, most: Dim, max_iou: Array, min_score: Array
+) -> Selection:
+    boxes, scores, max_iou, min_score = lax.stop_gradient(
+        (widen(boxes), widen(scores), max_iou, min_score)
+    )
+    return _select_above(boxes, scores, most, max_iou, min_score)
 
 
 @jax.jit(static_argnums=1, inline=INLINE)
 def _cut(found: Selection, size: Dim) -> Array:
+    """The selected indices, cut to `size` or padded to it with -1."""
     indices = lax.pad(found.indices, np.int32(0), [(0, size - found.indices.shape[0], 0)])
     return jnp.where(jnp.arange(size) < found.valid, indices, -1)
 
@@ -94,7 +114,7 @@ def _cut(found: Selection, size: Dim) -> Array:
     "index_reduce",
     _DTYPES,
     lambda array: [
-        Call(*_scene(array), 3, size=4),
+        Call(*_sample_boxes(array), 3, size=4),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.25, 0.2),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.875),
     ],
@@ -112,23 +132,35 @@ def non_max_suppression(
     *,
     size: IntLike | None = None,
 ) -> Array:
-    """The indices of the best boxes, best first, leaving out any that overlaps a better one.
+    """Selects boxes from the best score down, leaving out any that overlaps one already selected.
+
+    The result's length depends on the data, so traced boxes, scores or thresholds need `size`.
 
     Args:
-        boxes: A row `[y1, x1, y2, x2]` for each box, of any two opposite corners.
+        boxes: A row `[y1, x1, y2, x2]` for each box, which gives any two opposite corners.
         scores: One for each box. Of equal scores, the earlier comes first.
-        max_output_size: How many boxes to select at most.
+        max_output_size: How many boxes to select at most. It must be static.
         iou_threshold: Two boxes overlap if their intersection over their union is more than this.
-        score_threshold: A box's score must be more than this.
+            It is between 0 and 1.
+        score_threshold: A box is selected only if its score is more than this.
         name: Opens a `jax.named_scope`.
-        size: The length of the result, which traced boxes need. It is padded with -1.
+        size: A static length for the result, which is cut to it or padded with -1. With None, the
+            result holds just the selected boxes.
+
+    Returns:
+        The int32 indices of the selected boxes, best first.
+
+    Raises:
+        TypeError: The result's length depends on traced values, and `size` is None.
 
     Examples:
-        >>> boxes = [[0.0, 0, 1, 1], [0, 0, 1, 0.9], [2, 2, 3, 3]]
-        >>> tfops.image.non_max_suppression(boxes, [0.5, 0.9, 0.1], 3)
+        >>> boxes, scores = [[0.0, 0, 1, 1], [0, 0, 1, 0.9], [2, 2, 3, 3]], [0.5, 0.9, 0.1]
+        >>> tfops.image.non_max_suppression(boxes, scores, 3)
         Array([1, 2], dtype=int32)
+        >>> tfops.image.non_max_suppression(boxes, scores, 3, size=3)
+        Array([ 1,  2, -1], dtype=int32)
     """
-    _check_scene(boxes, scores, may_have_batch=False)
+    _check_shapes(boxes, scores, may_have_batch=False)
     most = min_dim(static_count(max_output_size, "max_output_size"), scores.shape[0])
     arguments = boxes, scores, most, *_thresholds(iou_threshold, score_threshold)
     found = at_once_if_concrete(_selected, *arguments) if size is None else _selected(*arguments)
@@ -140,13 +172,14 @@ def non_max_suppression(
 @jax.jit(static_argnums=(2, 3), inline=INLINE)
 @laid_out(lambda _, scores, *__: parts_of(scores)[:-1], always=True)
 def _selected_in_batch(
-    boxes: Array, scores: Array, most: Dim, in_order: bool, overlap: Array, least: Array
+    boxes: Array, scores: Array, most: Dim, in_order: bool, max_iou: Array, min_score: Array
 ) -> Selection:
-    boxes, scores, overlap, least = lax.stop_gradient((boxes, scores, overlap, least))
+    boxes, scores, max_iou, min_score = lax.stop_gradient((boxes, scores, max_iou, min_score))
     count = scores.shape[-1]
 
     def of_one(boxes: Array, scores: Array) -> Selection:
-        is_candidate = ((scores > least) | (least == -np.inf)) & jnp.any(boxes > 0, -1)
+        is_candidate = ((scores > min_score) | (min_score == -np.inf)) & jnp.any(boxes > 0, -1)
+        # `select` passes over -inf, so a candidate with that score gets the lowest finite one.
         ranks = (
             -jnp.arange(count, dtype=FLOAT32)
             if in_order
@@ -154,7 +187,7 @@ def _selected_in_batch(
         )
         ranks = jnp.where(is_candidate, ranks, -np.inf)
         indices, valid = select(
-            boxes, ranks, min_dim(most, count), lambda found: (found >= overlap) & (found > 0)
+            boxes, ranks, min_dim(most, count), lambda iou: (iou >= max_iou) & (iou > 0)
         )
         return Selection(jnp.pad(indices, (0, most - indices.shape[0])), valid)
 
@@ -167,7 +200,7 @@ def _selected_in_batch(
     "index_reduce",
     [FLOAT32],
     lambda array: [
-        (*(np.stack([x, x[::-1]]) for x in _scene(array)), 5, 0.5, -math.inf, True),
+        (*(np.stack([x, x[::-1]]) for x in _sample_boxes(array)), 5, 0.5, -math.inf, True),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.25, 0.2, True, None, True, True, 2),
         Call(_BOXES.tolist(), _SCORES.tolist(), 4, 0.875, pad_to_max_output_size=True),
     ],
@@ -187,14 +220,38 @@ def non_max_suppression_padded(
     canonicalized_coordinates: bool = False,
     tile_size: IntLike = 512,
 ) -> tuple[Array, Array]:
-    """As `non_max_suppression`, but it also gives the number of boxes selected.
+    """Selects the best boxes that do not overlap, and gives their indices and their number.
 
-    With `pad_to_max_output_size`, which traced boxes need, the indices are padded with zeros, and
-    there may be batch axes. As in TensorFlow, an overlap that equals `iou_threshold` is too large
-    here, and a box with no coordinate above 0 is padding. `sorted_input` takes the boxes in the
-    order given. `canonicalized_coordinates` and `tile_size` are hints, and change no result.
+    As in TensorFlow, it differs from `non_max_suppression` in two details: an overlap that equals
+    `iou_threshold` is too large, and a box with no coordinate above 0 counts as padding and is
+    never selected. Each box may give its corners in either order, where TensorFlow expects all to
+    have the order of the first.
+
+    Args:
+        boxes: A row `[y1, x1, y2, x2]` for each box, which gives any two opposite corners.
+        scores: One for each box.
+        max_output_size: How many boxes to select at most. It must be static.
+        iou_threshold: Two boxes that meet overlap if their intersection over their union is this
+            or more. It is between 0 and 1.
+        score_threshold: A box is selected only if its score is more than this. The default leaves
+            out none.
+        pad_to_max_output_size: Pads the indices with zeros to a length of `max_output_size`. This
+            is needed for traced values, and lets `boxes` and `scores` have batch axes.
+        name: Opens a `jax.named_scope`.
+        sorted_input: Takes the boxes in the order given, and not in the order of their scores.
+        canonicalized_coordinates: A hint for TensorFlow's algorithm, which changes nothing here.
+        tile_size: Another such hint. It must be a positive, static integer.
+
+    Returns:
+        A pair of int32 arrays: the indices of the selected boxes, best first, and how many of
+        them are not padding.
+
+    Examples:
+        >>> boxes, scores = [[0.0, 0, 1, 1], [0, 0, 1, 0.9], [2, 2, 3, 3]], [0.5, 0.9, 0.1]
+        >>> tfops.image.non_max_suppression_padded(boxes, scores, 4, pad_to_max_output_size=True)
+        (Array([1, 2, 0, 0], dtype=int32), Array(2, dtype=int32))
     """
-    _check_scene(boxes, scores, pad_to_max_output_size)
+    _check_shapes(boxes, scores, pad_to_max_output_size)
     most = static_count(max_output_size, "max_output_size")
     static_count(tile_size, "tile_size", 1)
     check_size((*scores.shape[:-1], most), FLOAT32)
@@ -213,15 +270,15 @@ def _combined(
     per_class: Dim,
     total: Dim,
     clips: bool,
-    overlap: Array,
-    least: Array,
+    max_iou: Array,
+    min_score: Array,
 ) -> CombinedNonMaxSuppression:
-    boxes, scores, overlap, least = lax.stop_gradient((boxes, scores, overlap, least))
+    boxes, scores, max_iou, min_score = lax.stop_gradient((boxes, scores, max_iou, min_score))
     _, count, classes = scores.shape
     most, is_shared = min_dim(per_class, count), boxes.shape[2] == 1
 
     def of_class(boxes: Array, scores: Array) -> tuple[Array, Array]:
-        indices, found = _above(boxes, scores, most, overlap, least)
+        indices, found = _select_above(boxes, scores, most, max_iou, min_score)
         return boxes[indices], jnp.where(jnp.arange(most) < found, scores[indices], -np.inf)
 
     def of_image(boxes: Array, scores: Array) -> CombinedNonMaxSuppression:
@@ -248,7 +305,7 @@ def _combined(
     "index_reduce",
     [FLOAT32],
     lambda array: [
-        (np.stack([_scene(array)[0][:, None]] * 2), array(2, 4, 3), 2, 5),
+        (np.stack([_sample_boxes(array)[0][:, None]] * 2), array(2, 4, 3), 2, 5),
         (
             np.stack([_BOXES, _BOXES[::-1]], 1)[None],
             np.stack([_SCORES, _SCORES * 0.9], 1)[None],
@@ -275,20 +332,38 @@ def combined_non_max_suppression(
     clip_boxes: bool = True,
     name: str | None = None,
 ) -> CombinedNonMaxSuppression:
-    """`non_max_suppression` for each class of each image, and then the best of all its classes.
+    """Runs `non_max_suppression` on each class of each image, and keeps each image's best boxes.
 
-    It gives their boxes, scores and classes, padded with zeros, and how many each image has.
+    Boxes of different classes never suppress each other. The results have fixed shapes, so it works
+    under `jax.jit`. No gradient passes through it.
 
     Args:
-        boxes: Of shape (batch, boxes, classes, 4), or with 1 for boxes that all classes share.
+        boxes: Of shape (batch, boxes, classes, 4), or (batch, boxes, 1, 4) if all classes share
+            them. A box is `[y1, x1, y2, x2]`, which gives any two opposite corners.
         scores: Of shape (batch, boxes, classes).
-        max_output_size_per_class: How many boxes to select at most for one class.
-        max_total_size: How many to keep of those, which is the length of the results.
+        max_output_size_per_class: How many boxes to select at most for one class. It must be
+            static.
+        max_total_size: How many of those to keep for one image, which is the length of the
+            results. It must be static.
         iou_threshold: Two boxes overlap if their intersection over their union is more than this.
-        score_threshold: A box's score must be more than this.
-        pad_per_class: Makes the results no longer than the classes together can fill.
-        clip_boxes: Clips the selected boxes to between 0 and 1.
+            It is between 0 and 1.
+        score_threshold: A box is selected only if its score is more than this.
+        pad_per_class: Limits that length to `max_output_size_per_class` times the number of
+            classes.
+        clip_boxes: Clips the coordinates of the selected boxes to between 0 and 1.
         name: Opens a `jax.named_scope`.
+
+    Returns:
+        A named tuple of each image's boxes, scores and classes, best first and padded with zeros,
+        and of how many boxes each image has.
+
+    Examples:
+        One box is selected for both of its classes.
+
+        >>> boxes, scores = [[[[0.0, 0, 1, 1]]]], [[[0.25, 0.75]]]
+        >>> found = tfops.image.combined_non_max_suppression(boxes, scores, 1, 3)
+        >>> print(found.nmsed_scores, found.nmsed_classes, found.valid_detections)
+        [[0.75 0.25 0.  ]] [[1. 0. 0.]] [2]
     """
     if scores.ndim != 3 or boxes.shape not in ((*scores.shape, 4), (*scores.shape[:2], 1, 4)):
         raise ValueError(
@@ -305,8 +380,11 @@ def combined_non_max_suppression(
     )
 
 
-def _numbers(ends: Array, sides: Array, length: Dim) -> Array:
-    """Along two opposite sides of each box, its number where the side runs, and -1 elsewhere."""
+def _outline(ends: Array, sides: Array, length: Dim) -> Array:
+    """Two opposite edges of each box, as a line that holds the box's index on them, and else -1.
+
+    The edges lie at `ends` on one axis, and run between `sides` on the other, of this `length`.
+    """
     steps = lax.broadcasted_iota(np.int32, (ends.shape[0], 1, length), 2)
     is_drawn = (steps >= sides[:, :1, None]) & (steps <= sides[:, 1:, None])
     is_drawn &= ends[:, :1, None] <= ends[:, 1:, None]
@@ -324,9 +402,9 @@ def _drawn(images: Array, boxes: Array, colors: Array) -> Array:
         )
         dropping: dict[str, Any] = {"mode": "drop", "wrap_negative_indices": False}
         last = jnp.full((height, width), -1, np.int32)  # The last box to cover each pixel.
-        last = last.at[rows].max(_numbers(rows, columns, width), **dropping)
+        last = last.at[rows].max(_outline(rows, columns, width), **dropping)
         last = last.at[:, columns].max(
-            _numbers(columns, rows, height).transpose(2, 0, 1), **dropping
+            _outline(columns, rows, height).transpose(2, 0, 1), **dropping
         )
         palette = jnp.resize(
             colors[:, :depth].astype(image.dtype), (max_dim(boxes.shape[0], 1), depth)
@@ -349,10 +427,28 @@ def _drawn(images: Array, boxes: Array, colors: Array) -> Array:
 def draw_bounding_boxes(
     images: Numbers, boxes: ArrayLike, colors: ArrayLike | None, name: str | None = None
 ) -> Array:
-    """Draws the outlines of boxes, one pixel wide, on a batch of images with 1, 3 or 4 channels.
+    """Draws the outlines of `boxes`, one pixel wide, on a batch of images.
 
-    `boxes` has a row `[top, left, bottom, right]` for each box of each image, in which 0 and 1 are
-    the first and last pixels. They take the rows of `colors` in turn, or with None ten fixed ones.
+    Later boxes are drawn over earlier ones. What lies outside the image is left out, and so is a
+    box whose corners are in the wrong order. No gradient passes through it.
+
+    Args:
+        images: Floats of shape (batch, height, width, channels), with 1, 3 or 4 channels.
+        boxes: Of shape (batch, boxes, 4). A box is `[top, left, bottom, right]`, in which 0 and 1
+            stand for the first and the last pixel.
+        colors: A row for each colour, with a value for each channel. The boxes take the colours in
+            turn. None gives ten fixed colours with values from 0 to 1, or just 1 for one channel.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A copy of `images` with the outlines on it.
+
+    Examples:
+        >>> images, boxes = np.zeros((1, 3, 5, 1), np.float32), [[[0, 0, 1, 0.5]]]
+        >>> tfops.image.draw_bounding_boxes(images, boxes, [[7.0]])[0, :, :, 0]
+        Array([[7., 7., 7., 0., 0.],
+               [7., 0., 7., 0., 0.],
+               [7., 7., 7., 0., 0.]], dtype=float32)
     """
     corners = convert(boxes, "boxes", FLOAT32)
     if images.ndim != 4 or images.shape[3] not in (1, 3, 4):

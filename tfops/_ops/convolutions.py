@@ -1,4 +1,4 @@
-"""Convolutions. As in TensorFlow and JAX, the filters are not flipped."""
+"""Plain, depthwise and transposed convolutions."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from tfops._define.op import op
 from tfops._kernels.windows import Layout, Padding, Window, by_views_on_cpu, shifted_views, window
 
 _MOST_VIEWS = 81  # More would be slow to compile.
-_PADS = [[0, 0], [1, 0], [0, 2], [0, 0]]
+_SAMPLE_PADS = [[0, 0], [1, 0], [0, 2], [0, 0]]
 
 
 def _convolve(x: Array, filters: Array, layout: Layout, **options: Any) -> Array:
@@ -36,6 +36,7 @@ def _result_shape(shape: Shape, filters: Shape, at: Window) -> Shape:
 @jax.jit(static_argnums=2, inline=INLINE)
 @laid_out(first_part, always=True)
 def _forwards(x: Array, filters: Array, at: Window) -> Array:
+    """The convolution of `x`, which may have several batch axes."""
     shape, inner = _result_shape(x.shape, filters.shape, at), at.layout.rank + 1
     check_size(shape, x.dtype)
     if 0 in (*shape, *x.shape):
@@ -73,7 +74,7 @@ def _depthwise(x: Array, filters: Array, at: Window) -> Array:
 @jax.jit(static_argnums=(2, 3), inline=INLINE)
 @laid_out(first_part, always=True)
 def _backwards(y: Array, filters: Array, at: Window, shape: Shape) -> Array:
-    """The transpose of a convolution of an array of `shape`."""
+    """The transpose of the convolution that takes an array of `shape` to the shape of `y`."""
     if 0 in (*shape, *y.shape):
         return jnp.zeros(shape, y.dtype)
     lengths = map(at.layout.spatial, (shape, y.shape))
@@ -152,7 +153,33 @@ def conv1d(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """A convolution along one axis. The arguments are like those of `conv2d`."""
+    """Slides `filters` along one axis of `input`, and sums the products at each position.
+
+    Unlike in `jnp.convolve`, the filters are not flipped. int32 does not work on a GPU. All
+    arguments but `input` and `filters` must be static.
+
+    Args:
+        input: Sequences with a width and channels, after one or more batch axes.
+        filters: Of shape (width, input channels, output channels), and of the same dtype. If
+            `input` has a multiple of those input channels, the convolution is grouped.
+        stride: The step between positions: one number, or one for each axis of `data_format`, with
+            1 for the batch and the channels.
+        padding: "VALID" for none, "SAME" for enough zeros to give `ceil(length / stride)` results,
+            or a `[before, after]` pair for each axis of `data_format`, with `[0, 0]` for the batch
+            and the channels.
+        data_format: "NWC" or None for the channels last, or "NCW" for the channels first. "NHWC"
+            and "NCHW" mean the same.
+        dilations: The distance between a filter's elements, in either form of `stride`. None is 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in the format of `input`, with an entry for each position and output channel.
+
+    Examples:
+        >>> signal, filters = [[[1.0], [2], [3]]], [[[10.0]], [[1]]]
+        >>> tfops.nn.conv1d(signal, filters, 1, "SAME").ravel().round()
+        Array([12., 23., 30.], dtype=float32)
+    """
     layout = Layout.of(data_format, 1, also_ranks=[2])
     return _conv(input, filters, layout, layout.steps(stride, "stride"), padding, dilations)
 
@@ -162,7 +189,7 @@ def conv1d(
     (INT32, *FLOAT),
     lambda array: [
         (array(2, 4, 3, 2), array(3, 2, 2, 3), [1, 2, 1, 1], "SAME"),
-        (array(2, 1, 3, 3, 4), array(2, 2, 2, 2), 1, _PADS),
+        (array(2, 1, 3, 3, 4), array(2, 2, 2, 2), 1, _SAMPLE_PADS),
         (array(1, 2, 4, 3), array(2, 1, 2, 1), [1, 2], "VALID", "NCHW", [2, 1]),
     ],
     at="nn",
@@ -178,22 +205,32 @@ def conv2d(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """A convolution along height and width.
+    """Slides `filters` over the height and width of `input`, and sums the products at each place.
+
+    As in `lax.conv_general_dilated`, the filters are not flipped. int32 does not work on a GPU. All
+    arguments but `input` and `filters` must be static.
 
     Args:
         input: Images, with one or more batch axes.
-        filters: Of shape (height, width, input channels, output channels). If the images have a
-            multiple of those input channels, the convolution is grouped.
-        strides: One number, one for each spatial axis, or one for every axis.
-        padding: "VALID" for none, "SAME" to give a result for each stride, or a pair of lengths
-            for every axis.
-        data_format: "NHWC" or "NCHW". Both work on every device.
-        dilations: The distance between a filter's taps, in any form that `strides` takes.
+        filters: Of shape (height, width, input channels, output channels), and of the same dtype.
+            If `input` has a multiple of those input channels, the convolution is grouped.
+        strides: The steps between positions: one number, one for each spatial axis, or one for each
+            axis of `data_format`, with 1 for the batch and the channels.
+        padding: "VALID" for none, "SAME" for enough zeros to give `ceil(length / stride)` results,
+            or a `[before, after]` pair for each axis of `data_format`, with `[0, 0]` for the batch
+            and the channels.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+        dilations: The distances between a filter's elements, in any form of `strides`. None is 1.
         name: Opens a `jax.named_scope`.
 
+    Returns:
+        An array in the format of `input`, with an entry for each position and output channel.
+
     Examples:
-        >>> tfops.nn.conv2d(jnp.ones((8, 32, 32, 3)), jnp.ones((5, 5, 3, 16)), 2, "SAME").shape
-        (8, 16, 16, 16)
+        >>> images, filters = np.ones((1, 2, 3, 1), np.float32), np.ones((2, 2, 1, 1), np.float32)
+        >>> tfops.nn.conv2d(images, filters, 1, "SAME")[0, :, :, 0].round()
+        Array([[4., 4., 2.],
+               [2., 2., 1.]], dtype=float32)
     """
     layout = Layout.of(data_format, 2)
     return _conv(input, filters, layout, layout.steps(strides, "strides"), padding, dilations)
@@ -218,7 +255,32 @@ def conv3d(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """A convolution along depth, height and width. The arguments are like those of `conv2d`."""
+    """Slides `filters` over three axes of `input`, and sums the products at each position.
+
+    As in `lax.conv_general_dilated`, the filters are not flipped. All arguments but `input` and
+    `filters` must be static.
+
+    Args:
+        input: Floats with a depth, a height, a width and channels, after one or more batch axes.
+        filters: Of shape (depth, height, width, input channels, output channels), and of the same
+            dtype. If `input` has a multiple of those input channels, the convolution is grouped.
+        strides: The steps between positions: one number, one for each spatial axis, or one for each
+            axis of `data_format`, with 1 for the batch and the channels.
+        padding: "VALID" for none, "SAME" for enough zeros to give `ceil(length / stride)` results,
+            or a `[before, after]` pair for each axis of `data_format`, with `[0, 0]` for the batch
+            and the channels.
+        data_format: "NDHWC" or None for the channels last, or "NCDHW" for the channels first.
+        dilations: The distances between a filter's elements, in any form of `strides`. None is 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in the format of `input`, with an entry for each position and output channel.
+
+    Examples:
+        >>> video, filters = np.ones((1, 4, 8, 8, 3), "f4"), np.ones((2, 3, 3, 3, 5), "f4")
+        >>> tfops.nn.conv3d(video, filters, [1, 1, 2, 2, 1], "SAME").shape
+        (1, 4, 4, 4, 5)
+    """
     layout = Layout.of(data_format, 3)
     return _conv(input, filters, layout, layout.steps(strides, "strides"), padding, dilations)
 
@@ -228,7 +290,7 @@ def conv3d(
     FLOAT,
     lambda array: [
         (array(2, 4, 3, 2), array(3, 2, 2, 3), [1, 2, 2, 1], "SAME"),
-        (array(1, 3, 3, 2), array(2, 2, 2, 1), [1] * 4, _PADS, "NHWC"),
+        (array(1, 3, 3, 2), array(2, 2, 2, 1), [1] * 4, _SAMPLE_PADS, "NHWC"),
         (array(1, 2, 4, 3), array(2, 1, 2, 1), [1] * 4, "VALID", "NCHW", [2, 1]),
     ],
     at="nn",
@@ -243,10 +305,32 @@ def depthwise_conv2d(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """Convolves each channel with filters of its own.
+    """Convolves each channel of `input` with filters of its own, without mixing the channels.
 
-    `filter` has shape (height, width, channels, multiplier), and gives each channel that many
-    results, side by side. The other arguments are those of `conv2d`.
+    The filters are not flipped. Unlike in TensorFlow, the two strides may differ, or be given as
+    one number. All arguments but `input` and `filter` must be static.
+
+    Args:
+        input: A batch of images, of floats.
+        filter: Of shape (height, width, channels, multiplier), and of the same dtype. Each channel
+            has `multiplier` filters.
+        strides: The steps between positions: one number, one for each spatial axis, or one for each
+            axis of `data_format`, with 1 for the batch and the channels.
+        padding: "VALID" for none, "SAME" for enough zeros to give `ceil(length / stride)` results,
+            or a `[before, after]` pair for each axis of `data_format`, with `[0, 0]` for the batch
+            and the channels.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+        dilations: The distances between a filter's elements, in any form of `strides`. None is 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        Images with `channels * multiplier` channels. Filter `m` of channel `c` gives channel
+        `c * multiplier + m`.
+
+    Examples:
+        >>> pixel, filters = [[[[1.0, 10]]]], [[[[2.0, 3], [4, 5]]]]
+        >>> tfops.nn.depthwise_conv2d(pixel, filters, [1, 1, 1, 1], "VALID")
+        Array([[[[ 2.,  3., 40., 50.]]]], dtype=float32)
     """
     layout = Layout.of(data_format, 2)
     layout.check(input.shape, "input")
@@ -266,7 +350,7 @@ def depthwise_conv2d(
     (INT32, *FLOAT),
     lambda array: [
         (array(2, 2, 2, 3), array(3, 2, 1, 3), [2, 4, 3, 1], 2),
-        (array(1, 3, 3, 2), array(2, 2, 1, 2), [1, 3, 2, 1], 1, _PADS),
+        (array(1, 3, 3, 2), array(2, 2, 1, 2), [1, 3, 2, 1], 1, _SAMPLE_PADS),
         (array(1, 2, 2, 2), array(2, 1, 1, 2), [1, 1, 4, 2], 1, "VALID", "NCHW", [2, 1]),
     ],
     at="nn",
@@ -283,10 +367,33 @@ def conv2d_transpose(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """The transpose of the `conv2d` that takes an array of `output_shape` to the shape of `input`.
+    """Runs a `conv2d` backwards, spreading each pixel of `input` over a window of the result.
 
-    The other arguments are those of that convolution, so `filters` has shape (height, width, output
-    channels, input channels). `lax.conv_transpose` neither flips the filters nor pads in this way.
+    It is the gradient of the `conv2d` that takes an array of `output_shape` to the shape of
+    `input`, and the other arguments describe that convolution. `lax.conv_transpose` differs: it
+    chooses the result's shape itself, and by default does not flip the filters. int32 does not work
+    on a GPU. All arguments but `input` and `filters` must be static.
+
+    Args:
+        input: A batch of images.
+        filters: Of shape (height, width, channels of the result, channels of `input`), and of the
+            same dtype.
+        output_shape: The four lengths of the result, in the order of `data_format`.
+        strides: The steps between positions: one number, one for each spatial axis, or one for each
+            axis of `data_format`, with 1 for the batch and the channels.
+        padding: That of the forward convolution: "SAME", "VALID", or a `[before, after]` pair for
+            each axis of `data_format`.
+        data_format: "NHWC" or None for the channels last, or "NCHW" for the channels first.
+        dilations: The distances between a filter's elements, in any form of `strides`. None is 1.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: That convolution would not give the shape of `input`.
+
+    Examples:
+        >>> row, filters = [[[[1.0], [10]]]], [[[[2.0]], [[3]]]]
+        >>> tfops.nn.conv2d_transpose(row, filters, [1, 1, 4, 1], [1, 2]).ravel().round()
+        Array([ 2.,  3., 20., 30.], dtype=float32)
     """
     layout = Layout.of(data_format, 2)
     shape = tuple(

@@ -1,4 +1,4 @@
-"""Flipping, turning, cropping and padding an image, or a batch of them. The channels are last."""
+"""Flipping, turning, cropping and padding images."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ def _integer(value: Any, argument: str) -> Any:
 
 
 def _parts_beside_pixels(image: Tensor, *_: Any) -> Parts:
+    """Keeps the sharding of the batch and the channels, but not of the height and the width."""
     *batch, _, _, channels = parts_of(image)
     return [*batch, (), (), channels]
 
@@ -46,13 +47,35 @@ def _flipped(image: Tensor, axis: int) -> Tensor:
 
 @op("array", ALL, lambda array: [(array(2, 3, 2),), (array(2, 1, 2, 1),)], at="image")
 def flip_left_right(image: Tensor) -> Tensor:
-    """Reverses the order of the columns."""
+    """Mirrors `image` by reversing the order of its columns.
+
+    Unlike `jnp.fliplr`, it finds the width by counting from the last axis, so it works on a batch.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+
+    Examples:
+        >>> tfops.image.flip_left_right([[[1], [2]], [[3], [4]]])[..., 0]
+        Array([[2, 1],
+               [4, 3]], dtype=int32)
+    """
     return _flipped(image, -2)
 
 
 @op("array", ALL, lambda array: [(array(2, 3, 2),), (array(2, 2, 1, 1),)], at="image")
 def flip_up_down(image: Tensor) -> Tensor:
-    """Reverses the order of the rows."""
+    """Mirrors `image` by reversing the order of its rows.
+
+    Unlike `jnp.flipud`, it finds the height by counting from the last axis, so it works on a batch.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+
+    Examples:
+        >>> tfops.image.flip_up_down([[[1], [2]], [[3], [4]]])[..., 0]
+        Array([[3, 4],
+               [1, 2]], dtype=int32)
+    """
     return _flipped(image, -3)
 
 
@@ -85,7 +108,24 @@ _turned_by_static = jax.jit(_turned, static_argnums=1, inline=INLINE)
     at="image",
 )
 def rot90(image: Tensor, k: IntLike = 1, name: str | None = None) -> Tensor:
-    """Turns the image `k` quarters anticlockwise. If it is square, `k` may be traced."""
+    """Turns `image` anticlockwise by `k` quarter turns.
+
+    Unlike `jnp.rot90`, it always turns the height and the width, so it works on a batch.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+        k: The number of turns. A negative one turns clockwise. It may be traced only if the image
+            is square, since an odd number swaps the height and the width.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        TypeError: `k` is traced, and the image is not square.
+
+    Examples:
+        >>> tfops.image.rot90([[[1], [2]], [[3], [4]]])[..., 0]
+        Array([[2, 4],
+               [1, 3]], dtype=int32)
+    """
     check_images(image, "image")
     turns = _integer(k, "k") % 4
     if isinstance(turns, int):
@@ -130,7 +170,27 @@ def crop_to_bounding_box(
     target_height: IntLike,
     target_width: IntLike,
 ) -> Tensor:
-    """The part of the target's size that starts at the offsets. Traced ones clamp, so it fits."""
+    """Cuts a rectangle of `target_height` by `target_width` pixels out of `image`.
+
+    The offsets may be traced. They cannot be checked then, and are clamped so that the rectangle
+    lies inside the image.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+        offset_height: The row at which the rectangle starts.
+        offset_width: The column at which it starts.
+        target_height: The height of the result, a positive, static integer.
+        target_width: The width of the result, a positive, static integer.
+
+    Raises:
+        ValueError: The rectangle does not lie inside the image.
+
+    Examples:
+        >>> image = np.arange(9, dtype=np.int32).reshape(3, 3, 1)
+        >>> tfops.image.crop_to_bounding_box(image, 1, 0, 2, 2)[..., 0]
+        Array([[3, 4],
+               [6, 7]], dtype=int32)
+    """
     check_images(image, "image")
     batch, target = image.shape[:-3], _target(target_height, target_width)
     corner = _corner((offset_height, offset_width), target, image.shape[-3:-1])
@@ -168,7 +228,26 @@ def pad_to_bounding_box(
     target_height: IntLike,
     target_width: IntLike,
 ) -> Tensor:
-    """Zeros of the target's size, with the image at the offsets. Traced ones clamp, so it fits."""
+    """Surrounds `image` with zeros, to a size of `target_height` by `target_width` pixels.
+
+    The offsets may be traced. They cannot be checked then, and are clamped so that the whole image
+    lies inside the result. Strings are padded with empty strings.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+        offset_height: How many rows of zeros go above the image.
+        offset_width: How many columns of zeros go to its left.
+        target_height: The height of the result, a positive, static integer.
+        target_width: The width of the result, a positive, static integer.
+
+    Raises:
+        ValueError: At those offsets, the image does not lie inside the result.
+
+    Examples:
+        >>> tfops.image.pad_to_bounding_box([[[7], [8]]], 1, 1, 2, 4)[..., 0]
+        Array([[0, 0, 0, 0],
+               [0, 7, 8, 0]], dtype=int32)
+    """
     check_images(image, "image")
     target = _target(target_height, target_width)
     shape = (*image.shape[:-3], *target, image.shape[-1])

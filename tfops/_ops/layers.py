@@ -1,4 +1,4 @@
-"""The steps of a layer beside its product: a bias, a normalisation, an embedding."""
+"""Parts of neural network layers: a bias, batch normalisation and an embedding."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ from tfops._kernels.indices import check_range
 from tfops._kernels.windows import Layout
 
 _IDS = np.array([[2, 0], [2, 1]], np.int32)
+# TensorFlow's documentation of `bias_add` spells the formats in these ways too.
+_FORMATS_OF_ANY_RANK = {"N...C": "NHWC", "NC...": "NCHW", "NC": "NCHW"}
 
 
 @jax.jit(static_argnums=2, inline=INLINE)
@@ -49,17 +51,25 @@ def _biased(x: Array, bias: Array, axis: int) -> Array:
 def bias_add(
     value: Numbers, bias: Numbers, data_format: str | None = None, name: str | None = None
 ) -> Array:
-    """Adds a vector along the channels: the last axis, or for a format such as "NCHW" the second.
+    """Adds the vector `bias` to `value`, along the axis of the channels.
 
-    The copies of `bias` are a tile, and so it has tile's gradient.
+    Unlike with `value + bias`, the gradient of a 16-bit `bias` is summed in float32. That is
+    because its copies are a `tile`, and have that op's gradient.
+
+    Args:
+        value: An array with two axes or more.
+        bias: A vector of the same dtype, with one element for each channel.
+        data_format: None, or a format such as "NHWC" or "N...C", if the channels are the last
+            axis. A format such as "NCHW" or "NC..." if they are axis 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.nn.bias_add([[1, 2], [3, 4]], [10, 20])
+        Array([[11, 22],
+               [13, 24]], dtype=int32)
     """
-    # TensorFlow's documentation writes the formats of any rank in this way.
-    spelling = {"N...C": "NHWC", "NC...": "NCHW", "NC": "NCHW"}
-    data_format = (
-        spelling.get(data_format.upper(), data_format)
-        if isinstance(data_format, str)
-        else data_format
-    )
+    if isinstance(data_format, str):
+        data_format = _FORMATS_OF_ANY_RANK.get(data_format.upper(), data_format)
     axis = 1 if Layout.of(data_format, 2, also_ranks=[1, 3]).channels_first else value.ndim - 1
     if value.ndim < 2 or bias.shape != (value.shape[axis],):
         raise ValueError(
@@ -101,10 +111,29 @@ def batch_normalization(
     variance_epsilon: ArrayLike,
     name: str | None = None,
 ) -> Array:
-    """`(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`, in the dtype of `x`.
+    """Normalises `x` by a given `mean` and `variance`, and then scales and shifts it.
 
-    `offset` and `scale` may be None. The others broadcast with `x`, and may have a dtype of their
-    own, such as float32 beside a bfloat16 `x`.
+    The result is `(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`. Unlike
+    `jax.nn.standardize`, it never computes the statistics: `tfops.nn.moments` does that.
+
+    The other arrays broadcast with `x`. They share one dtype, which may differ from that of `x`,
+    such as float32 beside bfloat16. A 16-bit `x` is normalised in float32, and rounded once.
+
+    Args:
+        x: An array of floats or complex numbers.
+        mean: What to subtract from `x`.
+        variance: The variance of `x`.
+        offset: What to add at the end, often called beta. None adds nothing.
+        scale: What to multiply the normalised values by, often called gamma. None is 1.
+        variance_epsilon: A small number that keeps a variance of 0 from causing a division by 0.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype of `x`, and the shape that all the arrays broadcast to.
+
+    Examples:
+        >>> tfops.nn.batch_normalization([1.0, 5.0], 3.0, 4.0, 10.0, None, 0.001).round()
+        Array([ 9., 11.], dtype=float32)
     """
     given = {"variance": variance, "mean": mean, "variance_epsilon": variance_epsilon}
     given |= {key: y for key, y in (("offset", offset), ("scale", scale)) if y is not None}
@@ -114,8 +143,8 @@ def batch_normalization(
     return _normalized(x, terms)
 
 
-def _table(params: Any) -> list[Any]:
-    """The table's shards, in order."""
+def _shards(params: Any) -> list[Any]:
+    """Reads `params` as the shards of a table, in order. A single array is one shard."""
     if not isinstance(params, list | tuple):
         shards = [convert(params, "params")]
     elif all(getattr(shard, "ndim", 0) for shard in params):
@@ -167,12 +196,33 @@ def _looked_up(shards: list[Tensor], ids: Array, max_norm: Array | None) -> Tens
 def embedding_lookup(
     params: TensorLike, ids: ArrayLike, max_norm: ArrayLike | None = None, name: str | None = None
 ) -> Tensor:
-    """The rows of a table that `ids` name. A traced id that is out of range clamps.
+    """Reads the rows that `ids` name from the table `params`.
 
-    `params` is the table, or a list of arrays that make it up in order, as evenly as they can. A
-    row whose norm is over `max_norm` is scaled down to it.
+    Unlike in `jnp.take`, a negative id is out of range. A traced id cannot be checked, and is
+    clamped if it is out of range. The gradient of a row of 16-bit floats that is read several times
+    is summed in float32.
+
+    Args:
+        params: The table, of any dtype, or a list of arrays that make it up when they are joined
+            in order. Their lengths may differ by one at most, with the longer ones first.
+        ids: Integers of any shape.
+        max_norm: For a table of floats, a row whose Euclidean norm is over this is scaled down to
+            it. None leaves the rows as they are.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the shape of `ids`, followed by the shape of a row.
+
+    Raises:
+        ValueError: An id is out of range, or the lengths of the arrays in `params` are uneven.
+        TypeError: `params` is a list of Python numbers or lists. Pass `tfops.constant(params)`.
+
+    Examples:
+        >>> tfops.nn.embedding_lookup(np.array([[1, 2], [3, 4], [5, 6]], np.int32), [2, 0])
+        Array([[5, 6],
+               [1, 2]], dtype=int32)
     """
-    shards, indices = _table(params), convert_indices(ids, "ids")
+    shards, indices = _shards(params), convert_indices(ids, "ids")
     check_range(indices, (sum(shard.shape[0] for shard in shards),), "ids")
     if max_norm is not None:
         require(dtype := shards[0].dtype, FLOAT, "params", "max_norm is for floats alone.")

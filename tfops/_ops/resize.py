@@ -34,14 +34,20 @@ from tfops._kernels.taps import Axis
 
 _DTYPES = SIGNED + named("uint8 uint16") + FLOAT
 _METHODS = ("nearest", "area", *taps.FILTERS)
+_V1_METHODS = _METHODS[:4]  # Those that TensorFlow 1 has, and so can take its sample positions.
 _LONGEST = 2**24  # Past this, float32 cannot tell one pixel's position from the next.
-_MOST_UNROLLED = 16
+_MOST_UNROLLED = 16  # The most taps that each get their own steps in the traced program.
 _BOXES = np.array([[0.1, 0.2, 0.8, 0.9], [0.9, -0.3, 0.3, 0.6]], np.float32)
 
 
 @public("image tf.image")
 class ResizeMethod:
-    """The words that `resize` takes as its `method`."""
+    """Names for the strings that `tfops.image.resize` takes as its `method`.
+
+    Examples:
+        >>> tfops.image.ResizeMethod.NEAREST_NEIGHBOR
+        'nearest'
+    """
 
     BILINEAR = "bilinear"
     NEAREST_NEIGHBOR = "nearest"
@@ -67,6 +73,7 @@ def _between(start: Array, end: Array, share: Numbers) -> Array:
 
 
 def _nearest(x: Array, at: int, axis: Axis) -> Array:
+    """Copies the nearest pixels: as a tile if each is copied equally often, and else by index."""
     indices, factor = taps.nearest(axis), axis.new // axis.old
     if axis.new % axis.old or not np.array_equal(indices, np.arange(axis.new) // factor):
         return copied(lambda x, indices: _take(x, indices, at), x, jnp.asarray(indices))
@@ -75,6 +82,8 @@ def _nearest(x: Array, at: int, axis: Axis) -> Array:
 
 
 def _weighted(x: Array, at: int, chosen: taps.Taps) -> Array:
+    """The weighted sum of each new pixel's taps along axis `at`."""
+
     def term(x: Array, indices: Numbers, weights: Numbers) -> Array:
         return _take(x, indices, at) * _along(weights, x, at)
 
@@ -107,7 +116,7 @@ def _interpolated(x: Array, at: int, axis: Axis, method: str, antialias: bool) -
 @jax.jit(static_argnums=(1, 2, 3, 4), inline=INLINE)
 @laid_out(lambda x, *_: [*parts_of(x)[:-3], (), (), parts_of(x)[-1]], always=True)
 def _resized(x: Array, rows: Axis, columns: Axis, method: str, antialias: bool) -> Array:
-    # Whole rows are quicker to move than pixels, so the columns go when there are fewest rows.
+    # Resizing the columns is the slower step, so it is done while there are fewest rows.
     order = [(x.ndim - 3, rows), (x.ndim - 2, columns)][:: 1 if rows.new < rows.old else -1]
     for at, axis in order:
         if method == "nearest":
@@ -149,25 +158,39 @@ def resize(
     align_corners: bool = False,
     half_pixel_centers: bool = True,
 ) -> Array:
-    """Resizes an image, or a batch of them. The result is float32, except for "nearest".
+    """Resamples an image, or a batch of them, to the height and width in `size`.
 
-    Unlike in `jax.image.resize`, shrinking does not blur unless `antialias` asks for it. "nearest"
-    by a whole factor is a tile, and so has tile's gradient.
+    Unlike in `jax.image.resize`, shrinking does not blur unless `antialias` asks for it. Enlarging
+    by a whole factor with "nearest" is a `tile`, and has its gradient. "area" has a gradient too,
+    which it lacks in TensorFlow. All arguments but `images` must be static.
 
     Args:
-        images: Of shape (height, width, channels), with or without a batch axis.
-        size: The new height and width. No side, old or new, may be over 2**24.
+        images: Of shape (height, width, channels), with or without a batch axis in front.
+        size: The new height and width.
         method: "bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian" or
             "mitchellcubic".
-        preserve_aspect_ratio: Makes the result as large as fits in `size` with the same shape.
-        antialias: Widens the filter when shrinking. "area" always does, and "nearest" cannot.
+        preserve_aspect_ratio: Scales both sides by one factor, the largest that fits in `size`.
+        antialias: Widens the filter when shrinking, so that no pixel is skipped. It changes nothing
+            for "area", which always does so, or for "nearest".
         name: Opens a `jax.named_scope`.
-        align_corners: Keeps the centres of the corner pixels in place, as TensorFlow 1 can.
-        half_pixel_centers: False samples from each pixel's corner, as TensorFlow 1 does by default.
+        align_corners: Keeps the centres of the corner pixels in place, as TensorFlow 1 can. It
+            overrides `half_pixel_centers`.
+        half_pixel_centers: False measures positions from each pixel's top left corner and not from
+            its centre, as TensorFlow 1 does by default.
+
+    Returns:
+        The resized images, in float32. Only "nearest" keeps the dtype of `images`.
+
+    Raises:
+        ValueError: A side, old or new, is symbolic or is over `2**24`, which TensorFlow allows. Or
+            TensorFlow 1's positions are asked for with `antialias`, or with a method other than
+            "bilinear", "nearest", "bicubic" and "area".
 
     Examples:
         >>> tfops.image.resize([[[0], [8]]], [1, 4]).ravel()
         Array([0., 2., 6., 8.], dtype=float32)
+        >>> tfops.image.resize([[[0], [8]]], [1, 4], "nearest").ravel()
+        Array([0, 0, 8, 8], dtype=int32)
     """
     check_images(images, "images")
     method = static_choice(method, _METHODS, "method")
@@ -179,10 +202,10 @@ def resize(
         fitted = np.rint((np.array(new, np.float32) / sides).min() * sides).astype(int)
         new = _height_and_width(fitted, "with preserve_aspect_ratio, size")
     centred = half_pixel_centers and not align_corners
-    if not centred and (antialias or method not in _METHODS[:4]):
+    if not centred and (antialias or method not in _V1_METHODS):
         raise ValueError(
             f"align_corners and half_pixel_centers=False are only for "
-            f"{', '.join(_METHODS[:4])}, without antialias."
+            f"{', '.join(_V1_METHODS)}, without antialias."
         )
     check_size((*images.shape[:-3], *map(max, old, new), images.shape[-1]), FLOAT32)
     rows, columns = (Axis(n, m, align_corners, centred) for n, m in zip(old, new, strict=True))
@@ -192,7 +215,8 @@ def resize(
 def _rounded_product(x: Array, y: Numbers | int) -> Array:
     """`x * y`, which a compiler cannot merge with a sum that follows.
 
-    Rounding decides whether a sample on the edge is in the image, and so must be TensorFlow's.
+    A fused multiply-add rounds once where TensorFlow rounds twice, and that decides whether a
+    sample on the edge is in the image. The `where` changes no value, but keeps the two apart.
     """
     return jnp.where(jnp.isnan(x), x, x * y)
 
@@ -255,17 +279,30 @@ def crop_and_resize(
     extrapolation_value: ArrayLike = 0.0,
     name: str | None = None,
 ) -> Array:
-    """Samples a grid of points from each box, in float32. The boxes have a gradient too.
+    """Cuts each of `boxes` out of its image, and resamples it to `crop_size`.
+
+    It samples an even grid of points, whose corners are those of the box. With "bilinear", `boxes`
+    has a gradient as well as `image`. Unlike in TensorFlow, `image` may be bfloat16.
 
     Args:
-        image: A batch of images, with the channels last.
-        boxes: A row `[y1, x1, y2, x2]` for each, in which 0 and 1 are the centres of the image's
-            first and last pixels.
-        box_indices: Which image each box is in. A traced index that is out of range clamps.
-        crop_size: The height and the width of the grid, whose corners are those of the box.
+        image: Of shape (batch, height, width, channels).
+        boxes: A row `[y1, x1, y2, x2]` for each box, in which 0 and 1 are the centres of the
+            image's first and last pixels. A box with `y1 > y2` or `x1 > x2` gives a flipped crop.
+        box_indices: Which image each box is in. A traced index cannot be checked, and is clamped
+            if it is out of range.
+        crop_size: The height and the width of each crop, which must be static. A side of 1 samples
+            the middle of the box.
         method: "bilinear" or "nearest".
         extrapolation_value: What a point outside the image gives.
         name: Opens a `jax.named_scope`.
+
+    Returns:
+        A float32 array of shape (boxes, crop height, crop width, channels).
+
+    Examples:
+        >>> image = [[[[0], [4], [8]]]]
+        >>> tfops.image.crop_and_resize(image, [[0, 0, 1, 0.5]], [0], [1, 3]).ravel()
+        Array([0., 2., 4.], dtype=float32)
     """
     corners, owners = convert(boxes, "boxes", FLOAT32), convert_indices(box_indices, "box_indices")
     if image.ndim != 4 or 0 in image.shape[1:3]:
