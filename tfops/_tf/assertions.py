@@ -6,7 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax.experimental import checkify
 
-from tfops._core.dtypes import DTypeLike
+from tfops._core.dtypes import DTypeLike, narrowed
 from tfops._core.public import public
 from tfops._core.static import brief, is_scalar, static_int, static_ints
 from tfops._tf import ops
@@ -20,7 +20,7 @@ _AT = "tf.debugging"
 
 @public("tf.errors")
 class OpError(Exception):
-    """The base of the errors that TensorFlow raises while a program runs."""
+    """The base class of the errors about values. Its `message` says what went wrong."""
 
     def __init__(self, node_def: Any, op: Any, message: str, *args: Any) -> None:
         super().__init__(node_def, op, message, *args)
@@ -32,15 +32,19 @@ class OpError(Exception):
 
 @public("tf.errors")
 class InvalidArgumentError(OpError, ValueError):
-    """An assertion about values has failed."""
+    """Raised when an assertion about static values fails. It is a `ValueError` too."""
 
 
 def _check(holds: Tensor, data: Iterable[Any], summarize: int | None) -> None:
-    """`data` is the words and tensors of the message. It shows `summarize` elements of each."""
+    """Raises if `holds` is static and not all true. If traced, leaves the check to `checkify`.
+
+    `data` is the words and tensors of the message. It shows `summarize` elements of a tensor.
+    """
     if (known := static_value(holds)) is not None and known.all():
         return
-    most = 3 if summarize is None else None if summarize < 0 else summarize
-    words, shown = [], []
+    summarize = 3 if summarize is None else summarize
+    most = None if summarize < 0 else summarize
+    words, shown = [], []  # A format string in pieces, and the traced arrays that fill it.
     for x in data:
         is_traced = isinstance(x, Tensor) and not x._is_concrete()
         if isinstance(x, Tensor) and x.ndim:
@@ -60,14 +64,20 @@ def _check(holds: Tensor, data: Iterable[Any], summarize: int | None) -> None:
 def Assert(
     condition: Any, data: Any, summarize: int | None = None, name: str | None = None
 ) -> None:
-    """Checks that `condition` holds. `data` is a list of the words and tensors to report if not."""
+    """Checks that `condition` holds, and otherwise reports the words and tensors in `data`.
+
+    A traced value is checked only under `checkify`.
+    """
     data = data if isinstance(data, list | tuple) else [data]
     _check(ops.convert_to_tensor(condition, ops.bool), ["Assertion failed:", *data], summarize)
 
 
-def _named(function: Callable[..., None], name: str, claim: str, at: str) -> Any:
+def _declare(function: Callable[..., None], name: str, claim: str, at: str) -> Any:
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"Checks that `{claim}` for every element."
+    function.__doc__ = (
+        f"Checks that `{claim}` for every element.\n\n"
+        "A traced value is checked only under `checkify`."
+    )
     return public(at)(function)
 
 
@@ -82,17 +92,17 @@ def _comparing(word: str, symbol: str, compare: Callable[..., Tensor], at: str =
         claim = f"assert_{word}: x {symbol} y does not hold everywhere. x is"
         _check(compare(x, y, name), [message, claim, x, "and y is", y], summarize)
 
-    return _named(check, f"assert_{word}", f"x {symbol} y", at)
+    return _declare(check, f"assert_{word}", f"x {symbol} y", at)
 
 
-def _signing(word: str, symbol: str, compare: Callable[..., Tensor]) -> Any:
+def _comparing_with_zero(word: str, symbol: str, compare: Callable[..., Tensor]) -> Any:
     def check(
         x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None
     ) -> None:
         claim = f"assert_{word}: x {symbol} 0 does not hold everywhere. x is"
         _check(compare(x, 0, name), [message, claim, x], summarize)
 
-    return _named(check, f"assert_{word}", f"x {symbol} 0", _AT)
+    return _declare(check, f"assert_{word}", f"x {symbol} 0", _AT)
 
 
 assert_equal = _comparing("equal", "==", ops.equal, f"{_AT} tf")
@@ -100,10 +110,10 @@ assert_less = _comparing("less", "<", ops.less, f"{_AT} tf")
 assert_less_equal = _comparing("less_equal", "<=", ops.less_equal)
 assert_greater = _comparing("greater", ">", ops.greater, f"{_AT} tf")
 assert_greater_equal = _comparing("greater_equal", ">=", ops.greater_equal)
-assert_positive = _signing("positive", ">", ops.greater)
-assert_non_negative = _signing("non_negative", ">=", ops.greater_equal)
-assert_negative = _signing("negative", "<", ops.less)
-assert_non_positive = _signing("non_positive", "<=", ops.less_equal)
+assert_positive = _comparing_with_zero("positive", ">", ops.greater)
+assert_non_negative = _comparing_with_zero("non_negative", ">=", ops.greater_equal)
+assert_negative = _comparing_with_zero("negative", "<", ops.less)
+assert_non_positive = _comparing_with_zero("non_positive", "<=", ops.less_equal)
 
 
 @public(_AT)
@@ -114,7 +124,10 @@ def assert_none_equal(
     message: str | None = None,
     name: str | None = None,
 ) -> None:
-    """Checks that `x != y` for every element."""
+    """Checks that `x != y` for every element.
+
+    A traced value is checked only under `checkify`.
+    """
     claim = "assert_none_equal: x != y does not hold everywhere. x is"
     _check(ops.not_equal(x, y, name), [message, claim, x, "and y is", y], summarize)
 
@@ -129,7 +142,11 @@ def assert_near(
     summarize: int | None = None,
     name: str | None = None,
 ) -> None:
-    """Checks that `abs(x - y) < atol + rtol * abs(y)`. Each tolerance is by default 10 epsilons."""
+    """Checks that `abs(x - y) < atol + rtol * abs(y)` for every element.
+
+    A tolerance that is None is 10 times the epsilon of the dtype.
+    A traced value is checked only under `checkify`.
+    """
     gap = abs(ops.subtract(x, y, name))
     usual = 10 * float(jnp.finfo(gap._value.dtype).eps)
     size = abs(ops.convert_to_tensor(y, dtype_hint=gap.dtype))
@@ -139,7 +156,10 @@ def assert_near(
 
 @public(_AT)
 def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
-    """Checks that no element is infinite or NaN, and gives `x` back."""
+    """Checks that no element of `x` is infinite or NaN, and returns `x`.
+
+    A traced value is checked only under `checkify`.
+    """
     x = ops.convert_to_tensor(x)
     _check(ops.math_is_finite(x, name), [message, "The tensor holds NaN or an infinity."], None)
     return x
@@ -147,7 +167,10 @@ def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
 
 @public(_AT)
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
-    """Checks that no element is infinite or NaN, and gives `tensor` back."""
+    """Checks that no element of `tensor` is infinite or NaN, and returns `tensor`.
+
+    A traced value is checked only under `checkify`.
+    """
     return assert_all_finite(tensor, message, name)
 
 
@@ -169,7 +192,7 @@ def assert_rank(x: Any, rank: Any, message: str | None = None, name: str | None 
 
 @public(_AT)
 def assert_rank_in(x: Any, ranks: Any, message: str | None = None, name: str | None = None) -> None:
-    """Checks that the number of axes is among `ranks`."""
+    """Checks that the number of axes of `x` is among `ranks`."""
     ranks = static_ints(unwrap(ranks), "ranks")
     _check_rank(x, ranks.__contains__, " or ".join(map(str, ranks)), message)
 
@@ -206,9 +229,10 @@ def assert_shapes(
     for x, pattern in shapes.items() if isinstance(shapes, Mapping) else shapes:
         if pattern is None or (isinstance(pattern, TensorShape) and not pattern):
             continue
-        shape, sizes = ops.convert_to_tensor(x).shape.as_list(), [*map(_size_or_name, pattern)]
+        shape = ops.convert_to_tensor(x).shape.as_list()
+        sizes = [*map(_size_or_name, pattern)]
         is_open = sizes[:1] in ([...], ["*"])
-        sizes = sizes[is_open:]
+        sizes = sizes[1:] if is_open else sizes
         if not shape and len(sizes) == 1 and not is_open:
             shape = [1]  # As in TensorFlow, a scalar counts as a vector of one.
         fits = len(shape) >= len(sizes) if is_open else len(shape) == len(sizes)
@@ -230,24 +254,27 @@ def _size_or_name(size: Any) -> Any:
 def assert_type(
     tensor: Any, tf_type: DTypeLike, message: str | None = None, name: str | None = None
 ) -> None:
-    """Checks the dtype. With x64 off, an array from JAX passes for its 64-bit dtype too."""
+    """Checks that `tensor` has the dtype `tf_type`.
+
+    With `jax_enable_x64` off, a 32-bit array that came from JAX passes for its 64-bit dtype too.
+    """
     x, wanted = ops.convert_to_tensor(tensor), as_dtype(tf_type)
-    if x.dtype != wanted and not (
-        x._wide is None and x.dtype == ops.zeros([], wanted)._value.dtype
-    ):
+    if x.dtype == wanted:
+        return
+    if x._wide is not None or x.dtype != narrowed(wanted._plain):
         raise _fault(TypeError, message, f"The dtype must be {wanted.name}, but is {x.dtype.name}.")
 
 
 @public(_AT)
 def assert_integer(x: Any, message: str | None = None, name: str | None = None) -> None:
-    """Checks that the dtype is an integer's."""
+    """Checks that `x` has an integer dtype."""
     if not (dtype := ops.convert_to_tensor(x).dtype).is_integer:
         raise _fault(TypeError, message, f"The dtype must be an integer's, but is {dtype.name}.")
 
 
 @public(_AT)
 def assert_same_float_dtype(tensors: Any = None, dtype: DTypeLike | None = None) -> DType:
-    """The one floating-point dtype that `tensors` and `dtype` have. With neither, float32."""
+    """Returns the float dtype that `tensors` and `dtype` must share, or with neither, float32."""
     given = [x.dtype for x in tensors or () if x is not None] + ([] if dtype is None else [dtype])
     found = {*map(as_dtype, given)} or {ops.float32}
     if len(found) > 1 or not all(each.is_floating for each in found):

@@ -19,6 +19,7 @@ _ON_SHAPES = "Pad the smaller one with tf.pad, or compute the predicate from sha
 
 
 def as_predicate(value: Any, what: str) -> Tensor:
+    """`value` as a boolean scalar. A number counts as true unless it is 0."""
     tensor = value if isinstance(value, Tensor) else ops.convert_to_tensor(value)
     if tensor.shape.num_elements() != 1:
         raise ValueError(
@@ -30,7 +31,7 @@ def as_predicate(value: Any, what: str) -> Tensor:
 
 
 def _choose(choice: Tensor, branches: Sequence[Any], op: str) -> Any:
-    """Runs the branch at a valid index, or for a predicate, the first if it holds."""
+    """Runs the branch at the index `choice`. A boolean picks the first if true, else the second."""
     if not all(map(callable, branches)):
         raise TypeError(f"{op}: each branch must be a function, but they are {brief(branches)}.")
     scope = keys.fork()
@@ -40,26 +41,26 @@ def _choose(choice: Tensor, branches: Sequence[Any], op: str) -> Any:
             return state.as_tensors(branch())
 
     if (known := static_value(choice)) is not None:
-        return run(branches[int(~known if choice.dtype.is_bool else known)])
+        return run(branches[int(not known if choice.dtype.is_bool else known)])
 
     what = f"{op}: the branches' results"
     traced = [state.Traced(functools.partial(run, branch), what) for branch in branches]
     for at, branch in enumerate(branches):
-        if state.lacks_buffer(traced[at].slots):
+        if state.lacks_buffer(traced[at].slots):  # A later branch wrote to its `TensorArray`.
             traced[at] = state.Traced(functools.partial(run, branch), what)
-    slots, forms = traced[0].slots, []
+    slots = traced[0].slots
     for each in traced:
         slots = state.unified(slots, each.slots, what, _ON_SHAPES)
-        forms.append(each.forms)
+    forms = state.widest([each.forms for each in traced])
     for each in traced:
-        each.forms = state.widest(forms)
+        each.forms = forms
     index = as_array(choice._value)
     arrays = lax.cond(index, *traced) if choice.dtype.is_bool else lax.switch(index, traced)
     return state.join(slots, arrays)
 
 
 def unpacked(result: Any) -> Any:
-    """Unless it is told to be strict, TensorFlow gives a list of one as its only entry."""
+    """A list or tuple of one as its only entry, which is what TensorFlow gives unless `strict`."""
     return result[0] if type(result) in (list, tuple) and len(result) == 1 else result
 
 
@@ -70,9 +71,16 @@ def cond(
     false_fn: Branch | None = None,
     name: str | None = None,
 ) -> Any:
-    """The result of `true_fn()` if `pred` holds, and otherwise that of `false_fn()`.
+    """Returns `true_fn()` if `pred` holds, and otherwise `false_fn()`.
 
-    If `pred` is traced, the two must give nests of the same shapes and dtypes.
+    If `pred` is static, only its branch is called. If it is traced, both are traced for a
+    `lax.cond`, and must give nests of the same shapes and dtypes.
+
+    Args:
+        pred: A boolean with one element. A number counts as true unless it is 0.
+        true_fn: A function of no arguments that gives a tensor, or a nest of them.
+        false_fn: The same, for when `pred` is false. Both functions must be given.
+        name: Opens a `jax.named_scope`.
 
     Examples:
         >>> clip = tfops.port(lambda x: tf.cond(x > 1, lambda: 1.0, lambda: x))
@@ -91,10 +99,25 @@ def case(
     strict: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The result of the first function whose predicate holds, or else that of `default`.
+    """Returns the result of the first function whose predicate holds, or else that of `default`.
 
-    It is asserted that some predicate holds if there is no default, and with `exclusive`, that no
-    more than one does.
+    It is a chain of `tf.cond`, so the branches that traced predicates choose between must give the
+    same shapes and dtypes. The assertions below are checked at once if all the predicates are
+    static, and otherwise only under `checkify`.
+
+    Args:
+        pred_fn_pairs: A list of pairs of a predicate and a function of no arguments.
+        default: The function for when no predicate holds. With None, it is asserted that one does,
+            and where that goes unchecked the last function serves as the default.
+        exclusive: Whether to assert that at most one predicate holds.
+        strict: Whether a result that is a list or tuple of one entry stays so. By default the
+            entry itself is returned.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> x = tf.constant(5)
+        >>> int(tf.case([(x < 0, lambda: -1), (x > 0, lambda: 1)], default=lambda: 0))
+        1
     """
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs and default is None:
@@ -123,9 +146,21 @@ def case(
 def switch_case(
     branch_index: Any, branch_fns: Any, default: Branch | None = None, name: str | None = None
 ) -> Any:
-    """The result of the function at `branch_index`. Out of range, that of `default` or the last.
+    """Returns the result of the function in `branch_fns` that `branch_index` picks.
 
-    `branch_fns` is a list of functions, or pairs them with their indices in a list or a dictionary.
+    If the index is traced, every branch is traced, and all must give the same shapes and dtypes.
+    Unlike in `lax.switch`, a negative index runs the default and not the first branch.
+
+    Args:
+        branch_index: An integer scalar.
+        branch_fns: A list of functions of no arguments. It may instead pair indices with functions,
+            as a dictionary or a list of pairs. The indices must count from 0 with no gap.
+        default: The function for an index that is out of range. None means the last branch.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> int(tf.switch_case(7, [lambda: 10, lambda: 20], default=lambda: -1))
+        -1
     """
     entries = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
     numbered: dict[int, Any] = dict(enumerate(entries) if all(map(callable, entries)) else entries)

@@ -37,23 +37,27 @@ class DType:
 
     @property
     def name(self) -> str:
+        """TensorFlow's name for the dtype, such as `"float32"`."""
         return self._plain.name
 
     @property
     def dtype(self) -> np.dtype:
-        """Lets NumPy and JAX take this for a dtype of their own."""
+        """The NumPy dtype, by which NumPy and JAX accept a `DType`. For strings it is `object`."""
         return self._plain if isinstance(self._plain, np.dtype) else np.dtype(object)
 
     @property
     def as_numpy_dtype(self) -> Any:
+        """The NumPy scalar type, such as `np.float32`. For strings it is `object`."""
         return object if self.dtype == object else self.dtype.type
 
     @property
     def base_dtype(self) -> "DType":
+        """This dtype itself, since there are no reference dtypes."""
         return self
 
     @property
     def real_dtype(self) -> "DType":
+        """The dtype of a complex number's real part. Any other dtype gives itself."""
         return as_dtype(np.finfo(self.dtype).dtype) if self.is_complex else self
 
     @property
@@ -63,39 +67,47 @@ class DType:
 
     @property
     def is_bool(self) -> bool:
+        """Whether it is `tf.bool`."""
         return is_kind(self._plain, np.bool_)
 
     @property
     def is_integer(self) -> bool:
+        """Whether it holds integers, signed or unsigned."""
         return is_kind(self._plain, np.integer)
 
     @property
     def is_unsigned(self) -> bool:
+        """Whether it holds unsigned integers."""
         return is_kind(self._plain, np.unsignedinteger)
 
     @property
     def is_floating(self) -> bool:
+        """Whether it holds real floating-point numbers."""
         return is_kind(self._plain, np.floating)
 
     @property
     def is_complex(self) -> bool:
+        """Whether it holds complex numbers."""
         return is_kind(self._plain, np.complexfloating)
 
     @property
     def is_numeric(self) -> bool:
+        """Whether it holds integers, floats or complex numbers."""
         return self.is_integer or self.is_floating or self.is_complex
 
     @property
     def min(self) -> Any:
+        """The lowest finite value of an integer or float dtype."""
         return self._range().min
 
     @property
     def max(self) -> Any:
+        """The highest finite value of an integer or float dtype."""
         return self._range().max
 
     @property
     def limits(self) -> tuple[int, int]:
-        """The range of an image's intensities."""
+        """The range of an image's intensities, from 0 to `max` for integers and otherwise to 1."""
         if not (self.is_bool or self.is_integer or self.is_floating):
             raise ValueError(f"{self} has no limits.")
         return 0, self.max if self.is_integer else 1
@@ -106,6 +118,7 @@ class DType:
         return jnp.iinfo(self.dtype) if self.is_integer else jnp.finfo(self.dtype)
 
     def is_compatible_with(self, other: DTypeLike) -> bool:
+        """Whether `other` stands for the same dtype."""
         return self == as_dtype(other)
 
     def __eq__(self, other: Any) -> bool:
@@ -134,5 +147,5 @@ DTYPES = {dtype: DType(dtype) for dtype in dtypes.ALL}
 
 @public("tf tf.dtypes")
 def as_dtype(type_value: DTypeLike) -> DType:
-    """The `DType` that a name, a Python type, or a NumPy or JAX dtype stands for."""
+    """Returns the `DType` that a name, a Python type, or a NumPy or JAX dtype stands for."""
     return DTYPES[dtypes.as_dtype(type_value, "type_value")]

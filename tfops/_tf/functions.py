@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import jax
@@ -26,14 +26,19 @@ def _with_tensors(structure: Any) -> Any:
         return isinstance(x, np.ndarray | jax.Array | StringArray)
 
     if not any(map(is_array, nest.flatten(structure))):
-        return structure  # The caller's own, which the function may change.
+        return structure  # Not a copy, so that the function can fill a list or a dictionary.
     return nest.map_structure(lambda x: ops.convert_to_tensor(x) if is_array(x) else x, structure)
 
 
-def _as_signed(func: Function, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+def _is_method(parameters: Iterable[str]) -> bool:
+    return next(iter(parameters), None) in ("self", "cls")
+
+
+def _conform_arguments(func: Function, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    """The arguments of a call, converted and checked as `input_signature` says."""
     call = inspect.signature(func).bind(*args, **kwargs)
     call.apply_defaults()
-    skipped = int(next(iter(call.arguments), None) in ("self", "cls"))
+    skipped = 1 if _is_method(call.arguments) else 0
     given = list(call.args)
     if len(given) < skipped + len(specs):
         raise TypeError(f"function: input_signature has {len(specs)} entries, and the call fewer.")
@@ -62,10 +67,33 @@ def function(
     experimental_compile: bool | None = None,
     experimental_follow_type_hints: Any = None,
 ) -> Any:
-    """Calls a function, with its arguments and results converted. There is no autograph.
+    """Wraps `func` so that the arrays it is given, and the values it returns, become tensors.
 
-    The call is part of whatever transformation is around it, so shapes stay static across it. An
-    eager call is compiled if `jit_compile` is set. The options about graphs have no effect.
+    It builds no graph and has no autograph. The call is part of whatever transformation is around
+    it, so static values stay static across it. Python's numbers are passed as they are, unless
+    `input_signature` covers them.
+
+    Args:
+        func: The function to wrap. With None, the result is a decorator with these options.
+        input_signature: A `TensorSpec`, or a nest of them, for each leading argument after any
+            `self` or `cls`. Those arguments are converted and checked. None checks nothing.
+        autograph: Has no effect. Write `tf.cond` and `tf.while_loop` for traced conditions.
+        jit_compile: Whether an eager call is compiled with `jax.jit`, for which the arguments that
+            are not tensors are static. Inside `tfops.port(..., random=True)` it is not compiled.
+        reduce_retracing: Has no effect.
+        experimental_implements: Has no effect.
+        experimental_autograph_options: Has no effect.
+        experimental_attributes: Has no effect.
+        experimental_relax_shapes: Has no effect.
+        experimental_compile: An older name for `jit_compile`.
+        experimental_follow_type_hints: Has no effect.
+
+    Examples:
+        >>> @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
+        ... def double(x):
+        ...     return 2 * x
+        >>> double([1, 2]).numpy()
+        array([2., 4.], dtype=float32)
     """
 
     def decorate(func: Function) -> Function:
@@ -77,13 +105,11 @@ def function(
         @functools.wraps(func)
         def call(*args: Any, **kwargs: Any) -> Any:
             if input_signature is not None:
-                args, kwargs = _as_signed(func, input_signature, args, kwargs)
+                args, kwargs = _conform_arguments(func, input_signature, args, kwargs)
             args, kwargs = tuple(map(_with_tensors, args)), _with_tensors(kwargs)
-            if (
-                not (jit_compile or experimental_compile)
-                or keys.has_key()
-                or not unstable.is_eager()
-            ):
+            wants_jit = jit_compile or experimental_compile
+            # A cached program would repeat its random draws.
+            if not wants_jit or keys.has_key() or not unstable.is_eager():
                 return state.as_tensors(func(*args, **kwargs))
             leaves, tree = jax.tree.flatten((args, kwargs), lambda x: isinstance(x, Tensor))
             tensors = {at: x for at, x in enumerate(leaves) if isinstance(x, Tensor)}
@@ -103,11 +129,11 @@ def _is_differentiable(x: Any) -> bool:
 def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
     """`result`, whose gradient for `inputs` is what `rule` says, and not that of its own ops."""
     outputs, slots = state.split(result, "custom_gradient: the result")
-    places = [at for at, x in enumerate(inputs) if _is_differentiable(x)]
-    floats = [at for at, y in enumerate(nest.flatten(result)) if _is_differentiable(y)]
+    float_inputs = [at for at, x in enumerate(inputs) if _is_differentiable(x)]
+    float_outputs = [at for at, y in enumerate(nest.flatten(result)) if _is_differentiable(y)]
 
     def gradients(cotangents: list[Any]) -> list[Any]:
-        given = dict(zip(floats, cotangents, strict=True))
+        given = dict(zip(float_outputs, cotangents, strict=True))
         full = [
             given[at] if at in given else ops.zeros_like(y)._value for at, y in enumerate(outputs)
         ]
@@ -117,10 +143,11 @@ def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
                 f"custom_gradient: the gradient function gave {len(found)} values, but must give "
                 f"one for each of the {len(inputs)} arguments."
             )
-        return [_as_gradient(found[at], inputs[at]) for at in places]
+        return [_as_gradient(found[at], inputs[at]) for at in float_inputs]
 
-    backward = state.Traced(gradients, "custom_gradient", [outputs[at] for at in floats])
+    backward = state.Traced(gradients, "custom_gradient", [outputs[at] for at in float_outputs])
 
+    # The identity on the results `ys`, whose gradient goes to the inputs `xs` instead.
     @jax.custom_vjp
     def attach(xs: Any, ys: Any, closure: Any) -> Any:
         return ys
@@ -129,8 +156,9 @@ def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
         lambda xs, ys, closure: (attach(xs, ys, closure), closure),
         lambda closure, cotangents: (backward(cotangents, closure=closure), None, None),
     )
-    xs, ys = [inputs[at]._value for at in places], [lax.stop_gradient(outputs[at]) for at in floats]
-    for at, y in zip(floats, attach(xs, ys, backward.closure), strict=True):
+    xs = [inputs[at]._value for at in float_inputs]
+    ys = [lax.stop_gradient(outputs[at]) for at in float_outputs]
+    for at, y in zip(float_outputs, attach(xs, ys, backward.closure), strict=True):
         outputs[at] = y
     return state.join(slots, outputs)
 
@@ -143,9 +171,16 @@ def _as_gradient(value: Any, x: Tensor) -> Tensor:
 
 @public("tf")
 def custom_gradient(f: Function | None = None) -> Any:
-    """Decorates a function that gives its result, and a function for its reverse gradient.
+    """Decorates a function that returns both its result and the rule for its reverse gradient.
 
-    That takes the gradient of each result, and gives one, or None, for each positional argument.
+    Under a transformation it is a `jax.custom_vjp`, so it has no forward mode. Only positional
+    arguments get a gradient: keyword arguments, and tensors that `f` closes over, get none.
+
+    Args:
+        f: A function that gives a pair of its result and a rule. The rule takes the gradient of
+            each tensor in the result. It gives a gradient, or None for zeros, for each tensor in
+            the positional arguments after any `self` or `cls`. If `f` is None, the decorator itself
+            is returned.
 
     Examples:
         >>> @tf.custom_gradient
@@ -157,7 +192,7 @@ def custom_gradient(f: Function | None = None) -> Any:
     if f is None:
         return custom_gradient
 
-    is_method = next(iter(inspect.signature(f).parameters), None) in ("self", "cls")
+    skipped = 1 if _is_method(inspect.signature(f).parameters) else 0
 
     @functools.wraps(f)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -166,14 +201,26 @@ def custom_gradient(f: Function | None = None) -> Any:
         result = state.as_tensors(result)
         if unstable.is_eager():
             return result
-        return _with_rule(nest.flatten(args[is_method:]), result, rule)
+        return _with_rule(nest.flatten(args[skipped:]), result, rule)
 
     return call
 
 
 @public("tf")
 def recompute_grad(f: Function) -> Function:
-    """Makes the gradient run `f` again, and not keep what it computed, as `jax.checkpoint` does."""
+    """Makes the gradient run `f` again, which saves the memory of its intermediate values.
+
+    Under a transformation it is `jax.checkpoint`. The second run makes the same random draws as the
+    first.
+
+    Args:
+        f: A function that gives a tensor, or a nest of them.
+
+    Examples:
+        >>> square = tf.recompute_grad(lambda x: x * x)
+        >>> jax.grad(tfops.port(square))(3.0)
+        Array(6., dtype=float32)
+    """
 
     @functools.wraps(f)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -15,29 +15,21 @@ from tfops._define import wrappers
 from tfops._tf import nest, ops, unstable
 from tfops._tf.tensor import Tensor, as_array, static_value
 
-__version__ = "2.22.0"  # That of the TensorFlow which the layer follows, for code that asks.
+__version__ = "2.22.0"  # The TensorFlow that `tfops.tf` follows, for code that checks the version.
 public_values(__name__, "__version__", at="tf")
 
 
 @public("tf")
 @contextlib.contextmanager
 def name_scope(name: str) -> Iterator[str]:
-    """Opens a `jax.named_scope`."""
+    """Opens a `jax.named_scope` for a `with` block, and gives `name` with a slash after it."""
     with wrappers.name_scope(name):
         yield f"{name}/"
 
 
 def optional_scope(name: str | None) -> AbstractContextManager[Any]:
+    """The scope for an argument `name`, which may be None."""
     return contextlib.nullcontext() if name is None else wrappers.name_scope(name)
-
-
-def without_gradient(structure: Any) -> Any:
-    def stop(x: Any) -> Any:
-        if hasattr(x, "_holding"):
-            return x._holding(ops.stop_gradient(x.stack()))
-        return ops.stop_gradient(x) if isinstance(x, Tensor) else x
-
-    return nest.map_structure(stop, structure)
 
 
 @public("tf")
@@ -54,7 +46,7 @@ def init_scope() -> AbstractContextManager[None]:
 
 @public("tf")
 def no_op(name: str | None = None) -> None:
-    """Does nothing."""
+    """Does nothing, and returns None."""
 
 
 @public("tf")
@@ -64,19 +56,19 @@ def group(*inputs: Any, **kwargs: Any) -> None:
 
 @public("tf")
 def tuple(tensors: Any, control_inputs: Any = None, name: str | None = None) -> list[Any]:
-    """The tensors, as a list."""
+    """Converts each of `tensors` that is not None to a tensor, and returns them as a list."""
     return [x if x is None else ops.convert_to_tensor(x) for x in tensors]
 
 
 @public("tf")
 def executing_eagerly() -> bool:
-    """Whether this is outside `jax.jit` and every other transformation."""
+    """Whether the caller is outside `jax.jit` and every other transformation."""
     return unstable.is_eager()
 
 
 @public("tf")
 def inside_function() -> bool:
-    """Whether this is inside `jax.jit` or another transformation."""
+    """Whether the caller is inside `jax.jit` or another transformation."""
     return not unstable.is_eager()
 
 
@@ -88,13 +80,16 @@ def is_tensor(x: Any) -> bool:
 
 @public("tf")
 def is_symbolic_tensor(tensor: Any) -> bool:
-    """Whether `tensor` is traced."""
+    """Whether `tensor` is a `tf.Tensor` that is traced, or holds a symbolic dimension."""
     return isinstance(tensor, Tensor) and not tensor._is_concrete()
 
 
 @public("tf")
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
-    """The tensor's value, or None if it is not static. Anything else comes back as it is."""
+    """Returns the NumPy value of `tensor`, or None if that is not static.
+
+    What is not a tensor or a JAX array comes back as it is. `partial` has no effect.
+    """
     if not is_tensor(tensor):
         return tensor
     tensor = ops.convert_to_tensor(tensor)
@@ -104,7 +99,7 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
 
 @public("tf")
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
-    """Checks the shape of `x`, and gives it back. None stands for any length."""
+    """Returns `x`, or raises `ValueError` unless it fits `shape`, in which None is any length."""
     tensor = ops.convert_to_tensor(x, name=name)
     if not tensor.shape.is_compatible_with(shape):
         raise ValueError(f"ensure_shape: x has shape {tensor.shape}, but must have {shape}.")
@@ -120,7 +115,7 @@ def print(
     end: str = "\n",
     name: str | None = None,
 ) -> None:
-    """Prints when the program runs, by default to standard error.
+    """Prints `inputs` when the program runs, under `jax.jit` too, by default to standard error.
 
     A long axis shows `summarize` elements at each end, or all of them for -1.
     """
@@ -146,11 +141,11 @@ def _triangle(m: Any, k: Any, lower: bool) -> Tensor:
 
 @public("tf.experimental.numpy")
 def tril(m: Any, k: Any = 0) -> Tensor:
-    """Zeroes what is above the `k`th diagonal of each matrix."""
+    """Zeroes what is above diagonal `k` of each matrix in `m`. The main diagonal is 0."""
     return _triangle(m, k, lower=True)
 
 
 @public("tf.experimental.numpy")
 def triu(m: Any, k: Any = 0) -> Tensor:
-    """Zeroes what is below the `k`th diagonal of each matrix."""
+    """Zeroes what is below diagonal `k` of each matrix in `m`. The main diagonal is 0."""
     return _triangle(m, k, lower=False)

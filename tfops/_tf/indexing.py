@@ -26,10 +26,10 @@ _MASK_INSTEAD = (
 def getitem(tensor: Tensor, index: Any) -> Tensor:
     if isinstance(index, bool) or getattr(index, "dtype", None) == np.bool_:
         return _masked(tensor, ops.convert_to_tensor(index))
-    parts = one_per_axis(
-        index if isinstance(index, list | tuple) else [index], shape_of(tensor._value), IndexError
-    )
-    lengths, static, starts = iter(enumerate(shape_of(tensor._value))), [], {}
+    value, shape = tensor._value, shape_of(tensor._value)
+    parts = one_per_axis(index if isinstance(index, list | tuple) else [index], shape, IndexError)
+    # Each part is split into what is static and, for its axis, a traced start.
+    lengths, static, starts = enumerate(shape), [], {}
     for part in parts:
         if part is not None:
             axis, length = next(lengths)
@@ -39,16 +39,16 @@ def getitem(tensor: Tensor, index: Any) -> Tensor:
                 starts[axis] = start
         static.append(part)
 
-    value = tensor._value
-    if not starts and not isinstance(value, Tracer) and _is_small_count(value):
+    if not starts and not isinstance(value, Tracer) and _may_be_shape(value):
         return wrap(_on_host(value, tuple(static)), tensor._wide)
     result = wrap(sliced(as_array(value), Index(static), starts), tensor._wide)
     if not starts and offsets.is_traced_integer(result._value):
-        result._terms = {(tensor.ref(), *static): 1}  # The same element again is the same term.
+        # Each read of one element is the same term, so `x[i[0] : i[0] + 2]` has a static length.
+        result._terms = {(tensor.ref(), *static): 1}
     return result
 
 
-def _is_small_count(value: Any) -> bool:
+def _may_be_shape(value: Any) -> bool:
     return is_shape_value(value) or (value.dtype in INDEX and value.size <= MAX_SIZE)
 
 
@@ -79,6 +79,7 @@ def _integer(x: Any) -> Any:
 
 
 def _read_position(part: Any, axis: int, length: Dim) -> tuple[Any, Any]:
+    """An integer index as its static part, and its traced position or None."""
     position = _integer(part)
     is_checkable = type(position) is type(length) is int
     if length == 0 or (is_checkable and not -length <= position < length):
@@ -89,6 +90,7 @@ def _read_position(part: Any, axis: int, length: Dim) -> tuple[Any, Any]:
 
 
 def _read_slice(part: slice, axis: int, length: Dim) -> tuple[Any, Any]:
+    """A slice as its static part, and its traced start or None."""
     start, stop, step = (
         x if x is None else _integer(x) for x in (part.start, part.stop, part.step)
     )
@@ -97,12 +99,8 @@ def _read_slice(part: slice, axis: int, length: Dim) -> tuple[Any, Any]:
             raise ValueError(f"the slice along axis {axis} has a step of 0.")
         return slice(start, stop, step), None
     forwards = step is None or (type(step) is int and step > 0)
-    if (
-        not forwards
-        or start is None
-        or stop is None
-        or (n := offsets.distance(start, stop)) is None
-    ):
+    has_both_bounds = start is not None and stop is not None
+    if not (forwards and has_both_bounds) or (n := offsets.distance(start, stop)) is None:
         raise TypeError(
             f"the slice along axis {axis} has a traced bound, so its length depends on data, and "
             "JAX needs every shape at compile time. x[i : i + n] works for a static n. Otherwise "

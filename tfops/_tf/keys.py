@@ -24,7 +24,7 @@ from tfops._tf.unstable import current_trace
 class _Scope:
     key: jax.Array
     path: tuple[Any, ...]
-    trace: Any  # The only one in which it may be drawn from, or None.
+    trace: Any  # Draws are allowed only in this JAX trace. With None they are all refused.
     numbers: Iterator[int] = dataclasses.field(default_factory=itertools.count)
 
 
@@ -41,6 +41,7 @@ def _entered(scope: _Scope | None) -> Iterator[None]:
 
 
 def drawing_from(key: jax.Array | None) -> AbstractContextManager[None]:
+    """The outermost scope, which `port` opens. With None, every draw is refused."""
     return _entered(None if key is None else _Scope(key, (), current_trace()))
 
 
@@ -49,10 +50,15 @@ def has_key() -> bool:
 
 
 def fork() -> Callable[..., AbstractContextManager[None]]:
-    """For control flow. The result opens a scope for each list of integers, traced or not."""
+    """Takes the next number for a piece of control flow, and gives a function to open scopes.
+
+    That function's arguments, such as the turn of a loop, may be traced. Each different list of
+    them gives different draws.
+    """
     if (parent := _current.get()) is None:
         return lambda *turn: contextlib.nullcontext()
-    path, is_usable = (*parent.path, next(parent.numbers)), parent.trace == current_trace()
+    path = (*parent.path, next(parent.numbers))
+    is_usable = parent.trace == current_trace()
     return lambda *turn: _entered(
         _Scope(parent.key, path + turn, current_trace() if is_usable else None)
     )

@@ -1,8 +1,10 @@
 """`while_loop`.
 
-Eagerly it is a Python loop, as TensorFlow's is. Under a transformation it is one loop of XLA's,
-which its derivative makes a `scan` where there is a bound on its turns. It is unrolled only as a
-last resort.
+Eagerly it is a Python loop, as TensorFlow's is. Under a transformation it is a `lax.while_loop`.
+That has no reverse gradient, so where the turns have a static bound its derivative is a `lax.scan`.
+It is unrolled only as a last resort.
+
+The state of a loop, `now`, is a pair of the number of the turn and the loop's variables.
 """
 
 import contextlib
@@ -22,9 +24,8 @@ from tfops._core.public import public
 from tfops._core.static import brief, known_now
 from tfops._tf import keys, nest, ops, state, unstable
 from tfops._tf.branches import as_predicate
-from tfops._tf.helpers import optional_scope, without_gradient
+from tfops._tf.helpers import optional_scope
 from tfops._tf.spec import TensorSpec
-from tfops._tf.state import MOST_UNROLLED, Traced
 from tfops._tf.tensor import Tensor, static_value, wrap
 
 Step: TypeAlias = Callable[[Any], Any]
@@ -51,9 +52,26 @@ def while_loop(
 ) -> Any:
     """Replaces `loop_vars` by `body(*loop_vars)` for as long as `cond(*loop_vars)` holds.
 
-    It has a reverse gradient if its count of turns is static, or `maximum_iterations` is. Under jit
-    the shapes in `loop_vars` may change only in a loop of up to 100 turns whose count is static.
-    `parallel_iterations` and `swap_memory` tune a graph, and have no effect.
+    Eagerly it is a Python loop, and under a transformation it is one loop of XLA's. Unlike
+    `lax.while_loop`, it has a reverse gradient if its count of turns is static, or if
+    `maximum_iterations` is. Under a transformation, the shapes in `loop_vars` may change only in a
+    loop of up to 100 turns whose count is static, which is then unrolled.
+
+    Args:
+        cond: A function of the loop's variables that gives one boolean.
+        body: A function of the loop's variables that gives their next values, nested alike.
+        loop_vars: A list or tuple of the first values. Each is a tensor, a `TensorArray`, or a nest
+            of them.
+        shape_invariants: A `TensorShape` or `TensorSpec` for each tensor in `loop_vars`, which it
+            is checked against at every turn. None checks nothing.
+        parallel_iterations: Has no effect.
+        back_prop: If False, no gradient flows through the result.
+        swap_memory: Has no effect.
+        maximum_iterations: The most turns to take, as an integer scalar. None means no limit.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The last values, nested as `loop_vars` is.
 
     Examples:
         >>> def cube(x):
@@ -77,17 +95,20 @@ def while_loop(
     def step(now: Any) -> Any:
         turn, values = now
         with scope(turn._value, 1):
-            new = _like(values, body(*values))
-        return turn + 1, _within(shape_invariants, new)
+            new = _as_loop_vars(values, body(*values))
+        _check_invariants(shape_invariants, new)
+        return turn + 1, new
 
-    start = wrap(np.int32(0), False), _within(shape_invariants, state.as_tensors(loop_vars))
+    first = state.as_tensors(loop_vars)
+    _check_invariants(shape_invariants, first)
+    start = wrap(np.int32(0), False), first
     with optional_scope(name):
         if unstable.is_eager():
             _, result = _unrolled(test, step, start, np.inf)
         else:
             most = None if limit is None else static_value(limit)
             _, result = _staged(test, step, start, None if most is None else max(int(most), 0))
-    return result if back_prop else without_gradient(result)
+    return result if back_prop else state.without_gradient(result)
 
 
 def _as_limit(value: Any) -> Tensor:
@@ -97,16 +118,16 @@ def _as_limit(value: Any) -> Tensor:
     return ops.cast(limit, ops.int32)
 
 
-def _like(values: Any, result: Any) -> Any:
-    """What the body gave, in the structure of the loop's values."""
+def _as_loop_vars(values: Any, result: Any) -> Any:
+    """What the body gave, nested as `values`. A lone variable may come without its list."""
     if len(values) == 1 and not (isinstance(result, list | tuple) and len(result) == 1):
         result = [result]
-    return state.like(values, result, "while_loop: the result of body")
+    return state.nested_like(values, result, "while_loop: the result of body")
 
 
-def _within(invariants: Any, values: Any) -> Any:
+def _check_invariants(invariants: Any, values: Any) -> None:
     if invariants is None:
-        return values
+        return
     shapes, leaves = nest.flatten(invariants), nest.flatten(values)
     if len(shapes) != len(leaves):
         raise ValueError("while_loop: shape_invariants must have a TensorShape for each loop_var.")
@@ -114,7 +135,6 @@ def _within(invariants: Any, values: Any) -> Any:
         shape = shape.shape if isinstance(shape, TensorSpec) else shape
         if isinstance(x, Tensor) and not x.shape.is_compatible_with(shape):
             raise ValueError(f"{_WHAT} has the shape {x.shape} where its invariant is {shape}.")
-    return values
 
 
 def _unrolled(test: Step, step: Step, now: Any, most: float) -> Any:
@@ -129,45 +149,50 @@ def _unrolled(test: Step, step: Step, now: Any, most: float) -> Any:
 
 
 def _staged(test: Step, step: Step, start: Any, most: int | None) -> Any:
+    """The state at the end, under a transformation, by the first of three ways that can trace."""
     try:
         return _rolled(test, step, start, most)
     except TypeError as error:  # The body may need a value that has to be static.
         refusal = error
     with contextlib.suppress(TypeError):
         return _rolled_around_constants(test, step, start, most)
-    if (end := _unrolled(test, step, start, MOST_UNROLLED)) is None:
+    if (end := _unrolled(test, step, start, state.MOST_UNROLLED)) is None:
         raise refusal
     return end
 
 
 def _rolled_around_constants(test: Step, step: Step, start: Any, most: int | None) -> Any:
-    """Keeps out of the loop's state the tensors that each turn hands on, so they stay static."""
+    """`_rolled`, with the tensors that no turn changes kept out of the state, and so static."""
     first = nest.flatten(start)
-    held: list[bool] = []
+    is_constant: list[bool] = []
 
-    def handed_on(now: Any) -> list[bool]:
+    def unchanged(now: Any) -> list[bool]:
         return [a is b for a, b in zip(first, nest.flatten(now), strict=True)]
 
     def swap(now: Any, others: Sequence[Any]) -> Any:
-        leaves = zip(held, others, nest.flatten(now), strict=True)
-        return nest.pack_sequence_as(now, [a if is_held else b for is_held, a, b in leaves])
+        """`now`, with each of its constants replaced by the entry of `others` at that place."""
+        leaves = zip(is_constant, others, nest.flatten(now), strict=True)
+        return nest.pack_sequence_as(now, [a if constant else b for constant, a, b in leaves])
 
     def rest_of_step(now: Any) -> Any:
         new = step(swap(now, first))
-        if any(is_held and not kept for is_held, kept in zip(held, handed_on(new), strict=True)):
-            raise TypeError("only the first turn hands this value on.")
+        pairs = zip(is_constant, unchanged(new), strict=True)
+        if any(constant and not kept for constant, kept in pairs):
+            raise TypeError("only the first turn leaves this value unchanged.")
         return swap(new, nothing)
 
-    unstable.stage(lambda: held.extend(handed_on(step(start))))
+    unstable.stage(lambda: is_constant.extend(unchanged(step(start))))
     nothing = [None] * len(first)
     end = _rolled(lambda now: test(swap(now, first)), rest_of_step, swap(start, nothing), most)
     return swap(end, first)
 
 
 def _rolled(test: Step, step: Step, start: Any, most: int | None) -> Any:
+    """The state at the end of one `lax.while_loop`. `most` bounds the turns, if it is not None."""
     body, arrays, slots = state.loop_body(lambda now: (step(now), ()), start, _WHAT)
-    cond = Traced(lambda xs: test(state.join(slots, xs)), _WHAT, arrays)
+    cond = state.Traced(lambda xs: test(state.join(slots, xs)), _WHAT, arrays)
     count = _static_count(cond, body, arrays)
+    # Closures become operands, since `custom_jvp` differentiates only its arguments.
     operands, tree = jax.tree.flatten((cond.closure, body.closure, arrays))
 
     def run(how: Callable[..., Any], *operands: Array) -> list[Array]:
@@ -206,29 +231,26 @@ def _rolled(test: Step, step: Step, start: Any, most: int | None) -> Any:
     return state.join(slots, jax.tree.unflatten(jax.tree.structure(arrays), loop(*operands)))
 
 
-def _static_count(cond: Traced, body: Traced, arrays: Any) -> Callable[[], int] | None:
-    """A function that counts the turns, if `cond` reads only what comes from constants."""
+def _static_count(cond: state.Traced, body: state.Traced, arrays: Any) -> Callable[[], int] | None:
+    """A function that counts the turns, or None unless `cond` depends only on constants.
+
+    Counting runs the part of the loop that `cond` reads, so it is put off until a derivative asks.
+    """
     test, test_closure, places = unstable.pruned(cond.program, [0])
     places.add(0)  # The number of the turn.
-    while True:
+    while True:  # Add the places in the state that those found so far are computed from.
         order = sorted(places)
         step, step_closure, read = unstable.pruned(body.program, order)
         if read <= places:
             break
         places |= read
 
-    known: list[list[Any]] = []
-    for values, wanted in [
-        (jax.tree.leaves(arrays), places),
-        (cond.closure, test_closure),
-        (body.closure, step_closure),
-    ]:
-        known.append([None] * len(values))
-        for at in wanted:
-            known[-1][at] = known_now(x) if isinstance(x := values[at], Tracer) else x
-            if known[-1][at] is None:
-                return None
-    start, of_test, of_step = known
+    if (
+        (start := _constants(jax.tree.leaves(arrays), places)) is None
+        or (of_test := _constants(cond.closure, test_closure)) is None
+        or (of_step := _constants(body.closure, step_closure)) is None
+    ):
+        return None
 
     def turn(now: list[Any]) -> list[Any]:
         new = dict(zip(order, unstable.run(step, of_step, now), strict=True))
@@ -238,3 +260,13 @@ def _static_count(cond: Traced, body: Traced, arrays: Any) -> Callable[[], int] 
         return unstable.run(test, of_test, now)[0]
 
     return functools.cache(lambda: int(at_once(lax.while_loop, goes_on, turn, start)[0]))
+
+
+def _constants(values: Sequence[Any], places: set[int]) -> list[Any] | None:
+    """The concrete values at `places`, with None elsewhere. None if any of them is not static."""
+    known: list[Any] = [None] * len(values)
+    for at in places:
+        known[at] = known_now(values[at]) if isinstance(values[at], Tracer) else values[at]
+        if known[at] is None:
+            return None
+    return known

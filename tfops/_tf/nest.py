@@ -23,6 +23,7 @@ def _children(node: Any) -> list[Any]:
 
 
 def _rebuilt(node: Any, children: list[Any]) -> Any:
+    """A node of the type of `node`, with other children."""
     kind: Any = type(node)
     if isinstance(node, Mapping):
         found = dict(zip(sorted(node), children, strict=True))
@@ -35,7 +36,7 @@ def _rebuilt(node: Any, children: list[Any]) -> Any:
 
 @public("tf.nest")
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
-    """The leaves, with each mapping's in the order of its sorted keys."""
+    """Lists the leaves of `structure`, with each mapping's in the order of its sorted keys."""
     if not is_nested(structure):
         return [structure]
     return [leaf for child in _children(structure) for leaf in flatten(child)]

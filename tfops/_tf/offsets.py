@@ -40,6 +40,7 @@ def _as_sum(x: Any) -> Sum:
 
 
 def _combined(sums: Sequence[Sum], factors: Sequence[Dim]) -> Sum:
+    """The sum of `sums`, each times its factor, without the terms that cancel."""
     total: Sum = {}
     for terms, factor in zip(sums, factors, strict=True):
         for term, count in terms.items():

@@ -1,5 +1,7 @@
 """Gives `Tensor` its operators, each of which is an op."""
 
+from __future__ import annotations  # `lift` reads annotations as text.
+
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -18,14 +20,13 @@ from tfops._tf.lifting import lift
 from tfops._tf.tensor import Tensor, shape_of, wrap
 
 _HOST_TYPES = tuple(dtype.type for dtype in INDEX)
-_PLAINLY_FITS = 2**31
+_INT32_BOUND = 2**31
 
 
 def _bitwise(combine: Callable[..., Array], symbol: str) -> Body:
     def run(x: Numbers, y: Numbers) -> Array:
         return elementwise(combine, x, y)
 
-    run.__annotations__ = {"x": "Numbers", "y": "Numbers"}
     return lift(naming_errors(converting(run, ["x", "y"], BOOL + INTEGER), symbol))
 
 
@@ -35,9 +36,8 @@ def _invert(x: Tensor) -> Tensor:
 
 def _multiply(x: Any, y: Any) -> Tensor:
     """Unlike the op, the operator takes booleans."""
-    return (ops.logical_and if (x if type(x) is Tensor else y).dtype.is_bool else ops.multiply)(
-        x, y
-    )
+    tensor = x if type(x) is Tensor else y
+    return ops.logical_and(x, y) if tensor.dtype.is_bool else ops.multiply(x, y)
 
 
 def _equality(op: Body, if_unlike: bool) -> Body:
@@ -49,14 +49,14 @@ def _equality(op: Body, if_unlike: bool) -> Body:
         try:
             return op(x, y)
         except ValueError:
-            if _broadcast(x, ops.convert_to_tensor(y, x.dtype)):
+            if _can_broadcast(x, ops.convert_to_tensor(y, x.dtype)):
                 raise
             return ops.constant(if_unlike)
 
     return compare
 
 
-def _broadcast(x: Tensor, y: Tensor) -> bool:
+def _can_broadcast(x: Tensor, y: Tensor) -> bool:
     try:
         common_shape(shape_of(x._value), shape_of(y._value))
     except ValueError:
@@ -64,8 +64,8 @@ def _broadcast(x: Tensor, y: Tensor) -> bool:
     return True
 
 
-def _counting(op: Body, on_integers: Callable[[int, int], int]) -> Body:
-    """Leaves XLA out of arithmetic on lengths and loop counters, which would cost a dispatch."""
+def _on_host_integers(op: Body, on_integers: Callable[[int, int], int]) -> Body:
+    """`op`, computed in Python for lengths and loop counters, which saves a dispatch to XLA."""
 
     def run(x: Any, y: Any) -> Any:
         tensors = [each for each in (x, y) if type(each) is not int]
@@ -77,7 +77,8 @@ def _counting(op: Body, on_integers: Callable[[int, int], int]) -> Body:
             for each in tensors
         ):
             a, b = (each if type(each) is int else int(each._value) for each in (x, y))
-            if b and max(abs(a), abs(b), abs(result := on_integers(a, b))) < _PLAINLY_FITS:
+            # Division by zero and overflow are left to the op.
+            if b and max(abs(a), abs(b), abs(result := on_integers(a, b))) < _INT32_BOUND:
                 kind = np.bool_ if type(result) is bool else type(first._value)
                 return wrap(kind(result), first._wide)
         return op(x, y)
@@ -90,11 +91,11 @@ def _reflected(op: Body) -> Body:
 
 
 _BINARY: dict[str, Body] = {
-    "add": _counting(ops.add, operator.add),
-    "sub": _counting(ops.subtract, operator.sub),
-    "mul": _counting(_multiply, operator.mul),
-    "floordiv": _counting(ops.math_floordiv, operator.floordiv),
-    "mod": _counting(ops.math_floormod, operator.mod),
+    "add": _on_host_integers(ops.add, operator.add),
+    "sub": _on_host_integers(ops.subtract, operator.sub),
+    "mul": _on_host_integers(_multiply, operator.mul),
+    "floordiv": _on_host_integers(ops.math_floordiv, operator.floordiv),
+    "mod": _on_host_integers(ops.math_floormod, operator.mod),
     "truediv": ops.divide,
     "pow": ops.pow,
     "matmul": ops.matmul,
@@ -105,15 +106,15 @@ _BINARY: dict[str, Body] = {
 _METHODS: dict[str, Body] = {
     **_BINARY,
     **{f"r{name}": _reflected(op) for name, op in _BINARY.items()},
-    "lt": _counting(ops.less, operator.lt),
-    "le": _counting(ops.less_equal, operator.le),
-    "gt": _counting(ops.greater, operator.gt),
-    "ge": _counting(ops.greater_equal, operator.ge),
-    "eq": _counting(_equality(ops.equal, False), operator.eq),
-    "ne": _counting(_equality(ops.not_equal, True), operator.ne),
+    "lt": _on_host_integers(ops.less, operator.lt),
+    "le": _on_host_integers(ops.less_equal, operator.le),
+    "gt": _on_host_integers(ops.greater, operator.gt),
+    "ge": _on_host_integers(ops.greater_equal, operator.ge),
+    "eq": _on_host_integers(_equality(ops.equal, False), operator.eq),
+    "ne": _on_host_integers(_equality(ops.not_equal, True), operator.ne),
     "neg": ops.negative,
     "abs": ops.abs,
-    "round": lambda x: ops.round(x),
+    "round": lambda x: ops.round(x),  # Or else `round(x, 2)` would pass 2 as the name.
     "invert": _invert,
     "getitem": naming_errors(getitem, "indexing"),
 }

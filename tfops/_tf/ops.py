@@ -11,13 +11,14 @@ from tfops._tf.lifting import lift
 
 
 def _declare() -> dict[str, Any]:
-    names: dict[tuple[str, str], str] = {}
+    """Declares each op and dtype of `tfops` at the same path in `tfops.tf`, and returns them."""
+    names: dict[tuple[str, str], str] = {}  # From a definition to its name in this module.
     values = {}
     for path, source in list(SOURCES.items()):  # An op's home comes before its other paths.
         module, _, name = path.replace("tfops", "tfops.tf", 1).rpartition(".")
         if source[0].startswith("tfops._ops."):
             op = getattr(importlib.import_module(source[0]), source[1])
-            if not inspect.isfunction(op):
+            if not inspect.isfunction(op):  # The class of a result, such as `TopK`.
                 continue
             if source not in names:
                 names[source] = path.removeprefix("tfops.").replace(".", "_")

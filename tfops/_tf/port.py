@@ -34,7 +34,7 @@ def _unwrapped(x: Any) -> Any:
 
 
 def _checked_key(key: Any) -> jax.Array:
-    is_raw = getattr(key, "dtype", None) == np.uint32 and key.ndim == 1
+    is_raw = getattr(key, "dtype", None) == np.uint32 and key.ndim == 1  # From `PRNGKey`.
     if not (is_raw or (is_key(key) and not key.ndim)):
         raise TypeError(
             "port: with random=True the first argument must be one key, such as "
@@ -48,11 +48,16 @@ def port(function: Callable[..., Any], *, random: bool = False) -> Callable[...,
     """Makes a function that is written for `tfops.tf` into a pure function of JAX arrays.
 
     The arrays among the arguments become tensors, and the tensors among the results become JAX
-    arrays, through any pytree. Other values pass as they are.
+    arrays, through any pytree. Other values, such as Python's numbers, pass as they are. There is
+    no autograph: under `jax.jit`, Python's `if` and `while` cannot read a traced tensor.
 
     Args:
         function: TensorFlow code, in which `tf` is `tfops.tf`.
         random: Adds a first argument, a JAX key, from which `tf.random` and `tf.nn.dropout` draw.
+            One key gives the same draws eagerly and under `jax.jit`.
+
+    Returns:
+        A function for `jax.jit`, `jax.grad`, `jax.vmap` or any other transformation.
 
     Examples:
         >>> def loss(x):

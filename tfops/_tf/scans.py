@@ -1,7 +1,6 @@
 """Loops over the first axis: `scan`, `foldl`, `foldr`, `map_fn` and `vectorized_map`.
 
 Eagerly they are Python loops, as TensorFlow's are, and under a transformation each is a `lax.scan`.
-Their arguments `parallel_iterations`, `swap_memory` and `infer_shape` have no effect.
 """
 
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from jax import lax
 from tfops._core.public import public
 from tfops._core.static import Dim, brief
 from tfops._tf import keys, nest, ops, state, unstable
-from tfops._tf.helpers import optional_scope, without_gradient
+from tfops._tf.helpers import optional_scope
 from tfops._tf.spec import conforming
 
 # From the state and a row, to the new state and an output.
@@ -28,7 +27,8 @@ def _rows(fn: Any, elems: Any, op: str, broadcast: bool = False) -> tuple[Any, A
     elems = nest.map_structure(ops.convert_to_tensor, elems)
     shapes = [x.shape for x in nest.flatten(elems)]
     lengths = {shape[0] if shape.rank else None for shape in shapes}
-    lengths -= {1} if broadcast and len(lengths) > 1 else set()
+    if broadcast and len(lengths) > 1:
+        lengths.discard(1)
     if len(lengths) != 1 or None in lengths:
         raise ValueError(
             f"{op}: the tensors in elems must have first axes of one length, but their shapes are "
@@ -41,6 +41,11 @@ def _index(elems: Any, index: Any) -> Any:
     return nest.map_structure(lambda x: x[index], elems)
 
 
+def _row_numbers(count: Dim) -> jax.Array | None:
+    """What makes each row's random draws differ. Without a key, nothing is needed."""
+    return jnp.arange(count, dtype=jnp.uint32) if keys.has_key() else None
+
+
 def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str) -> Any:
     """The last state, and the outputs, stacked in the order of the rows."""
     scope = keys.fork()
@@ -48,9 +53,9 @@ def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str
     def turn(now: Any, row: Any, number: Any) -> tuple[Any, Any]:
         with scope(number):
             new, output = step(now, row)
-        return state.like(now, new, f"{op}: the result of fn"), state.as_tensors(output)
+        return state.nested_like(now, new, f"{op}: the result of fn"), state.as_tensors(output)
 
-    if not (count != 0 and unstable.is_eager()):
+    if count == 0 or not unstable.is_eager():  # With no rows, only tracing tells the shapes.
         try:
             return _rolled(turn, start, elems, count, reverse, op)
         except TypeError:  # `fn` may need a row to be static.
@@ -63,8 +68,9 @@ def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str
 
 
 def _rolled(turn: Any, start: Any, elems: Any, count: Dim, reverse: bool, op: str) -> Any:
+    """`_scan` as one `lax.scan`."""
     rows, row_slots = state.split(elems, f"{op}: elems")
-    inputs = rows, jnp.arange(count, dtype=jnp.uint32) if keys.has_key() else None
+    inputs = rows, _row_numbers(count)
 
     def of_arrays(now: Any, row: Any) -> Any:
         return turn(now, state.join(row_slots, row[0]), row[1])
@@ -93,7 +99,7 @@ def _accumulate(
         elems = _index(elems, slice(None, -1) if reverse else slice(1, None))
 
     def step(now: Any, row: Any) -> tuple[Any, Any]:
-        new = state.like(now, fn(now, row), f"{op}: the result of fn")
+        new = state.nested_like(now, fn(now, row), f"{op}: the result of fn")
         return new, new if op == "scan" else ()
 
     end, states = _scan(step, start, elems, count, reverse, op)
@@ -101,7 +107,8 @@ def _accumulate(
         return end
     if initializer is not None:
         return states
-    pair = (states, _index(start, None))[:: 1 if reverse else -1]
+    first = _index(start, None)  # The row that stood in for the initializer is a state too.
+    pair = (states, first) if reverse else (first, states)
     return nest.map_structure(lambda *parts: ops.concat(parts, 0), *pair)
 
 
@@ -117,7 +124,26 @@ def scan(
     reverse: bool = False,
     name: str | None = None,
 ) -> Any:
-    """Every state that `fn(state, row)` goes through. The first is by default the first row.
+    """Stacks every state that `fn(state, row)` goes through along the rows of `elems`.
+
+    Eagerly it is a Python loop, and under a transformation it is a `lax.scan`. Unlike there, `fn`
+    gives only the next state, which is also the output.
+
+    Args:
+        fn: A function from the state and a row to the next state.
+        elems: A tensor, or a nest of tensors whose first axes have one length. A list counts as a
+            nest, so convert a list of numbers first.
+        initializer: The state to start from, which is not in the result. With None, the first row
+            that is visited is the first state of the result, and `fn` gets the rest.
+        parallel_iterations: Has no effect.
+        back_prop: If False, no gradient flows through the result.
+        swap_memory: Has no effect.
+        infer_shape: Has no effect.
+        reverse: Whether to start from the last row. The result is still in the order of the rows.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A nest like the state, in which each tensor has a new first axis with an entry for each row.
 
     Examples:
         >>> tf.scan(tf.maximum, tf.constant([1, 3, 2])).numpy()
@@ -125,30 +151,79 @@ def scan(
     """
     with optional_scope(name):
         result = _accumulate(fn, elems, initializer, bool(reverse), "scan")
-    return result if back_prop else without_gradient(result)
+    return result if back_prop else state.without_gradient(result)
 
 
-def _fold(op: str, reverse: bool) -> Callable[..., Any]:
-    def fold(
-        fn: Callable[[Any, Any], Any],
-        elems: Any,
-        initializer: Any = None,
-        parallel_iterations: int = 10,
-        back_prop: bool = True,
-        swap_memory: bool = False,
-        name: str | None = None,
-    ) -> Any:
-        """The last of the states that `tf.scan` gives. `foldr` starts from the last row."""
-        with optional_scope(name):
-            result = _accumulate(fn, elems, initializer, reverse, op)
-        return result if back_prop else without_gradient(result)
+@public("tf")
+def foldl(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Combines the rows of `elems` by `fn(state, row)`, from the first to the last.
 
-    fold.__name__ = fold.__qualname__ = op
-    fold.__module__ = __name__
-    return public("tf")(fold)
+    Eagerly it is a Python loop, and under a transformation it is a `lax.scan`.
+
+    Args:
+        fn: A function from the state and a row to the next state.
+        elems: A tensor, or a nest of tensors whose first axes have one length. A list counts as a
+            nest, so convert a list of numbers first.
+        initializer: The state to start from. With None it is the first row, and `fn` gets the rest.
+        parallel_iterations: Has no effect.
+        back_prop: If False, no gradient flows through the result.
+        swap_memory: Has no effect.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The final state.
+
+    Examples:
+        >>> int(tf.foldl(lambda number, digit: 10 * number + digit, tf.constant([1, 2, 3])))
+        123
+    """
+    with optional_scope(name):
+        result = _accumulate(fn, elems, initializer, reverse=False, op="foldl")
+    return result if back_prop else state.without_gradient(result)
 
 
-foldl, foldr = _fold("foldl", reverse=False), _fold("foldr", reverse=True)
+@public("tf")
+def foldr(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Combines the rows of `elems` by `fn(state, row)`, from the last to the first.
+
+    Eagerly it is a Python loop, and under a transformation it is a `lax.scan`.
+
+    Args:
+        fn: A function from the state and a row to the next state.
+        elems: A tensor, or a nest of tensors whose first axes have one length. A list counts as a
+            nest, so convert a list of numbers first.
+        initializer: The state to start from. With None it is the last row, and `fn` gets the rest.
+        parallel_iterations: Has no effect.
+        back_prop: If False, no gradient flows through the result.
+        swap_memory: Has no effect.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The final state.
+
+    Examples:
+        >>> int(tf.foldr(lambda number, digit: 10 * number + digit, tf.constant([1, 2, 3])))
+        321
+    """
+    with optional_scope(name):
+        result = _accumulate(fn, elems, initializer, reverse=True, op="foldr")
+    return result if back_prop else state.without_gradient(result)
 
 
 @public("tf")
@@ -163,10 +238,28 @@ def map_fn(
     name: str | None = None,
     fn_output_signature: Any = None,
 ) -> Any:
-    """Stacks `fn(row)` for each row, one after another.
+    """Calls `fn` on each row of `elems` in turn, and stacks the results.
 
-    `fn_output_signature`, or its old name `dtype`, is a nest of dtypes or `TensorSpec`s, which the
-    result is checked against.
+    Eagerly it is a Python loop, and under a transformation it is a `lax.scan`. `tf.vectorized_map`
+    computes all the rows at once. Unlike in TensorFlow, the result may have another dtype or nest
+    than `elems` without a signature.
+
+    Args:
+        fn: A function from a row to a tensor, or to a nest of them.
+        elems: A tensor, or a nest of tensors whose first axes have one length. A list counts as a
+            nest, so convert a list of numbers first.
+        dtype: An older name for `fn_output_signature`, used if that is None.
+        parallel_iterations: Has no effect.
+        back_prop: If False, no gradient flows through the result.
+        swap_memory: Has no effect.
+        infer_shape: Has no effect.
+        name: Opens a `jax.named_scope`.
+        fn_output_signature: A dtype or a `TensorSpec` for each tensor that `fn` gives, nested
+            alike, which it is checked against. None checks nothing.
+
+    Examples:
+        >>> tf.map_fn(tf.reduce_sum, tf.constant([[1, 2], [3, 4]])).numpy()
+        array([3, 7], dtype=int32)
     """
     elems, count = _rows(fn, elems, "map_fn")
     signature = dtype if fn_output_signature is None else fn_output_signature
@@ -182,26 +275,42 @@ def map_fn(
         )
 
     with optional_scope(name):
-        _, result = _scan(step, (), elems, count, False, "map_fn")
-    return result if back_prop else without_gradient(result)
+        _, result = _scan(step, (), elems, count, reverse=False, op="map_fn")
+    return result if back_prop else state.without_gradient(result)
 
 
 @public("tf")
 def vectorized_map(
     fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Any:
-    """Stacks `fn(row)` for all rows at once, by `jax.vmap`. A first axis of 1 is broadcast."""
+    """Applies `fn` to all the rows of `elems` at once, by `jax.vmap`, and stacks the results.
+
+    The rows are traced even in an eager call, so Python's `if` cannot read them.
+
+    Args:
+        fn: A function from a row to a tensor, or to a nest of them.
+        elems: A tensor, or a nest of tensors whose first axes have one length. Unlike in
+            `jax.vmap`, a first axis of length 1 is broadcast.
+        fallback_to_while_loop: Has no effect.
+        warn: Has no effect.
+
+    Examples:
+        >>> pair = tf.constant([1, 2, 3]), tf.constant([10])
+        >>> tf.vectorized_map(lambda row: row[0] * row[1], pair).numpy()
+        array([10, 20, 30], dtype=int32)
+    """
     elems, count = _rows(fn, elems, "vectorized_map", broadcast=True)
     axes = [0 if x.shape[0] == count else None for x in nest.flatten(elems)]
     elems = nest.map_structure(lambda x: x if x.shape[0] == count else x[0], elems)
-    (rows, row_slots), scope, slots = state.split(elems, "vectorized_map: elems"), keys.fork(), []
+    rows, row_slots = state.split(elems, "vectorized_map: elems")
+    scope = keys.fork()
+    slots = None
 
     def of_arrays(row: list[Any], number: Any) -> list[Any]:
+        nonlocal slots
         with scope(number):
-            arrays, found = state.split(fn(state.join(row_slots, row)), "vectorized_map: a result")
-        slots.append(found)
+            arrays, slots = state.split(fn(state.join(row_slots, row)), "vectorized_map: a result")
         return arrays
 
-    numbers = jnp.arange(count, dtype=jnp.uint32) if keys.has_key() else None
-    results = jax.vmap(of_arrays, (axes, 0))(rows, numbers)
-    return state.join(slots[0], results)
+    results = jax.vmap(of_arrays, (axes, 0))(rows, _row_numbers(count))
+    return state.join(slots, results)

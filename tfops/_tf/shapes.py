@@ -35,8 +35,10 @@ def _agree(a: Length, b: Length) -> bool:
 
 
 def _arithmetic(combine: Callable[[Dim, Dim], Any], wrap: bool = True) -> Callable[..., Any]:
+    """An operator for `Dimension`. Its result is one too, unless `wrap` is False."""
+
     def method(self: "Dimension", other: Any) -> Any:
-        if isinstance(other, float) or hasattr(other, "get_shape"):
+        if isinstance(other, float) or hasattr(other, "get_shape"):  # A tensor has its own.
             return NotImplemented
         lengths = self.value, _length(other)
         result = None if None in lengths else combine(*lengths)  # type: ignore[arg-type]
@@ -47,7 +49,10 @@ def _arithmetic(combine: Callable[[Dim, Dim], Any], wrap: bool = True) -> Callab
 
 @public("tf.compat.v1")
 class Dimension:
-    """The length of one axis, or None. Arithmetic with an unknown length gives an unknown one."""
+    """The length of one axis, whose `value` is an integer, or None if it is unknown.
+
+    Arithmetic with an unknown length gives an unknown one, and a comparison gives None.
+    """
 
     __slots__ = ("value",)
 
@@ -55,13 +60,16 @@ class Dimension:
         self.value = _length(value)
 
     def is_compatible_with(self, other: Any) -> bool:
+        """Whether the two lengths are equal, or either is unknown."""
         return _agree(self.value, _length(other))
 
     def assert_is_compatible_with(self, other: Any) -> None:
+        """Raises `ValueError` if both lengths are known and they differ."""
         if not self.is_compatible_with(other):
             raise ValueError(f"the dimensions {self} and {other} are not compatible.")
 
     def merge_with(self, other: Any) -> "Dimension":
+        """Returns whichever length is known, or raises `ValueError` if the two differ."""
         self.assert_is_compatible_with(other)
         return Dimension(other if self.value is None else self)
 
@@ -100,7 +108,14 @@ class Dimension:
 
 @public("tf")
 class TensorShape:
-    """A list of lengths, in which None is unknown. `TensorShape(None)` has an unknown rank.
+    """A list of the lengths of axes, any of which may be unknown.
+
+    Indexing gives an integer or None, slicing gives a `TensorShape`, and `+` joins two shapes. It
+    equals a list or tuple of the same lengths. It is true if its rank is known, even for a scalar.
+
+    Args:
+        dims: The lengths, with None for an unknown one. One integer is the shape of a vector, and
+            None alone means that the rank is unknown too.
 
     Examples:
         >>> shape = tf.ones([2, 3]).shape
@@ -121,12 +136,14 @@ class TensorShape:
 
     @property
     def rank(self) -> int | None:
+        """The number of axes, or None if that is unknown."""
         return None if self._dims is None else len(self._dims)
 
     ndims = rank
 
     @property
     def dims(self) -> list[Dimension] | None:
+        """The lengths as a list of `Dimension`, or None if the rank is unknown."""
         return None if self._dims is None else [*map(Dimension, self._dims)]
 
     def _known(self) -> tuple[Length, ...]:
@@ -135,72 +152,86 @@ class TensorShape:
         return self._dims
 
     def as_list(self) -> list[Any]:
+        """Returns the lengths as a list, or raises `ValueError` if the rank is unknown."""
         return list(self._known())
 
     def is_fully_defined(self) -> bool:
+        """Whether the rank and every length are known."""
         return self._dims is not None and not any(n is None for n in self._dims)
 
     def num_elements(self) -> Length:
+        """Returns the product of the lengths, or None unless all are known."""
         return math.prod(self) if self.is_fully_defined() else None
 
     def concatenate(self, other: Any) -> "TensorShape":
+        """Returns these axes followed by those of `other`. An unknown rank stays unknown."""
         other = TensorShape(other)
         return TensorShape(self._known() + other._known() if self and other else None)
 
     def is_compatible_with(self, other: Any) -> bool:
+        """Whether one tensor could have both this shape and `other`."""
         other = TensorShape(other)
         return not (self and other) or (len(self) == len(other) and all(map(_agree, self, other)))
 
     def is_subtype_of(self, other: Any) -> bool:
+        """Whether `other` is a `TensorShape` that fits every tensor that this shape fits."""
         return (
             isinstance(other, TensorShape) and other.most_specific_compatible_shape(self) == other
         )
 
     def merge_with(self, other: Any) -> "TensorShape":
-        """All that either shape knows."""
+        """Returns all that either shape knows, or raises `ValueError` if they disagree."""
         self.assert_is_compatible_with(other := TensorShape(other))
         if not (self and other):
             return self or other
         return TensorShape([b if a is None else a for a, b in zip(self, other, strict=True)])
 
     def most_specific_compatible_shape(self, other: Any) -> "TensorShape":
-        """What both shapes agree on."""
+        """Returns what this shape and `other` agree on, with the rest unknown."""
         other = TensorShape(other)
         if not self or self.rank != other.rank:
             return TensorShape(None)
         return TensorShape([a if a == b else None for a, b in zip(self, other, strict=True)])
 
     def most_specific_common_supertype(self, others: Iterable[Any]) -> "TensorShape":
+        """Returns what this shape and all the `others` agree on, with the rest unknown."""
         shape = self
         for other in others:
             shape = shape.most_specific_compatible_shape(other)
         return shape
 
     def with_rank(self, rank: int | None) -> "TensorShape":
+        """Returns this shape with `rank` axes, or raises `ValueError` if it has another rank."""
         if rank is None:
             return self
         self.assert_has_rank(rank)
         return self.merge_with([None] * rank)
 
     def with_rank_at_least(self, rank: int) -> "TensorShape":
+        """Returns this shape, or raises `ValueError` if it has fewer than `rank` axes."""
         self._require(not self or len(self) >= rank, f"have a rank of at least {rank}")
         return self
 
     def with_rank_at_most(self, rank: int) -> "TensorShape":
+        """Returns this shape, or raises `ValueError` if it has more than `rank` axes."""
         self._require(not self or len(self) <= rank, f"have a rank of at most {rank}")
         return self
 
     def assert_has_rank(self, rank: int | None) -> None:
+        """Raises `ValueError` if the rank is known and is not `rank`."""
         self._require(self.rank in (None, rank), f"have rank {rank}")
 
     def assert_same_rank(self, other: Any) -> None:
+        """Raises `ValueError` if both ranks are known and they differ."""
         if other := TensorShape(other):
             self.assert_has_rank(other.rank)
 
     def assert_is_compatible_with(self, other: Any) -> None:
+        """Raises `ValueError` unless one tensor could have both this shape and `other`."""
         self._require(self.is_compatible_with(other), f"be compatible with {TensorShape(other)}")
 
     def assert_is_fully_defined(self) -> None:
+        """Raises `ValueError` unless the rank and every length are known."""
         self._require(self.is_fully_defined(), "be fully defined")
 
     def _require(self, condition: bool, what: str) -> None:
@@ -252,19 +283,19 @@ class TensorShape:
 
 @public("tf.compat tf.compat.v1")
 def dimension_value(dimension: Any) -> Any:
-    """The integer or None that a `Dimension` holds. Anything else comes back as it is."""
+    """Returns the integer or None in a `Dimension`. Anything else comes back as it is."""
     return dimension.value if isinstance(dimension, Dimension) else dimension
 
 
 @public("tf.compat tf.compat.v1")
 def dimension_at_index(shape: TensorShape, index: int) -> Dimension:
-    """One length of `shape`, as a `Dimension`."""
+    """Returns the length of axis `index` of `shape`, as a `Dimension`."""
     return Dimension(shape[index])
 
 
 @public("tf")
 def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
-    """The shape that two shapes broadcast to, as far as it is known."""
+    """Returns the `TensorShape` that two shapes broadcast to, as far as it is known."""
     x, y = TensorShape(shape_x), TensorShape(shape_y)
     if x.rank is None or y.rank is None:
         return TensorShape(None)

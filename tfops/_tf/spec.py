@@ -14,7 +14,13 @@ from tfops._tf.tensor import Tensor
 @public("tf")
 @dataclasses.dataclass(init=False, unsafe_hash=True)
 class TensorSpec:
-    """A dtype, and a shape that may be partly unknown."""
+    """Describes a tensor by its dtype and a shape that may be partly unknown.
+
+    Args:
+        shape: Anything that `TensorShape` takes.
+        dtype: The tensor's dtype.
+        name: A label, which comparisons ignore.
+    """
 
     shape: TensorShape
     dtype: DType
@@ -25,21 +31,23 @@ class TensorSpec:
 
     @classmethod
     def from_tensor(cls, tensor: Tensor, name: str | None = None) -> "TensorSpec":
+        """Returns the spec that has the shape and dtype of `tensor`."""
         return cls(tensor.shape, tensor.dtype, name)
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        """Whether a spec or a tensor has this dtype and a compatible shape."""
         same_dtype = self.dtype == spec_or_tensor.dtype
         return same_dtype and self.shape.is_compatible_with(spec_or_tensor.shape)
 
 
 def conforming(value: Any, spec: Any, what: str) -> Tensor:
-    """`value` as a tensor, which must be as a `TensorSpec` or a dtype says."""
+    """`value` as a tensor, checked against a `TensorSpec` or a dtype."""
     spec = spec if isinstance(spec, TensorSpec) else TensorSpec(None, spec)
     # Where JAX has narrowed an array, its dtype does not say how wide it was meant to be.
-    is_firm = isinstance(value, Tensor) and value._wide is not None
-    if is_firm and value.dtype != spec.dtype:
+    has_known_width = isinstance(value, Tensor) and value._wide is not None
+    if has_known_width and value.dtype != spec.dtype:
         raise TypeError(f"{what} is {value.dtype.name}, but must be {spec.dtype.name}.")
-    tensor = value if is_firm else ops.convert_to_tensor(value, spec.dtype)
+    tensor = value if has_known_width else ops.convert_to_tensor(value, spec.dtype)
     if not spec.shape.is_compatible_with(tensor.shape):
         raise ValueError(f"{what} has shape {tensor.shape}, but must have {spec.shape}.")
     return tensor

@@ -25,8 +25,8 @@ class NameOnly(type):
 
 
 def _name_only(name: str, at: str = "tf") -> Any:
-    members = {"__module__": __name__, "__doc__": "Exists only for `isinstance` and annotations."}
-    return public(at)(NameOnly(name, (), members))
+    doc = "Exists only for `isinstance` and annotations. Making one raises `TypeError`."
+    return public(at)(NameOnly(name, (), {"__module__": __name__, "__doc__": doc}))
 
 
 Variable = _name_only("Variable")
@@ -38,21 +38,25 @@ TPUStrategy = _name_only("TPUStrategy", "tf.distribute")
 
 @public("tf")
 class Module:
-    """A base class with a name. It can hold no variables."""
+    """A base class that gives a model a `name`. Unlike TensorFlow's, it tracks no variables."""
 
     def __init__(self, name: str | None = None) -> None:
         self._name = name
 
     @property
     def name(self) -> str:
+        """The name that was given, or else that of the class."""
         return getattr(self, "_name", None) or type(self).__name__
 
     @property
     def name_scope(self) -> AbstractContextManager[str]:
+        """A context manager that opens a `jax.named_scope` with the module's name."""
         return name_scope(self.name)
 
     @classmethod
     def with_name_scope(cls, method: Callable[..., Any]) -> Callable[..., Any]:
+        """Decorates a method so that it runs inside the module's `name_scope`."""
+
         @functools.wraps(method)
         def run(self: Module, *args: Any, **kwargs: Any) -> Any:
             with self.name_scope:
@@ -63,18 +67,18 @@ class Module:
 
 @public("tf.distribute")
 class Strategy:
-    """The default strategy. JAX spreads a program over devices from outside it."""
+    """The default strategy, with one replica. JAX spreads a program over devices from outside."""
 
     num_replicas_in_sync = 1
 
 
 @public("tf.distribute")
 def get_strategy() -> Strategy:
-    """The default strategy, which has one replica."""
+    """Returns the default strategy, which has one replica."""
     return Strategy()
 
 
 @public("tf.distribute")
 def has_strategy() -> bool:
-    """False, since there is only the default strategy."""
+    """Returns False, since there is only the default strategy."""
     return False

@@ -19,35 +19,52 @@ from tfops._tf.shapes import TensorShape
 from tfops._tf.tensor import Tensor, Width, as_array, wrap
 from tfops._tf.tensor_array import TensorArray
 
-_CONVERTIBLE = (bool, int, float, complex, str, bytes, np.ndarray, np.generic, TensorShape)
+MOST_UNROLLED = 100
+_ON_GROWING = (
+    "Start from its final size, and fill that with tf.tensor_scatter_nd_update or a TensorArray. "
+    f"Shapes may change only in a loop of up to {MOST_UNROLLED} turns whose count is static."
+)
+_SCALARS = (bool, int, float, complex, str, bytes, np.generic)
+_CONVERTIBLE = (*_SCALARS, np.ndarray, jax.Array, StringArray, TensorShape)
 
 
 class ShapeChange(TypeError, ValueError):
-    """JAX raises the first of these for it, and TensorFlow the second."""
+    """A shape differs between branches or turns: JAX's `TypeError`, TensorFlow's `ValueError`."""
 
 
 def as_tensors(structure: Any) -> Any:
     """Converts the numbers, strings and arrays in a nest, and leaves anything else."""
 
     def convert(x: Any) -> Any:
-        is_data = isinstance(x, (*_CONVERTIBLE, jax.Array, StringArray)) or is_symbolic(x)
+        is_data = isinstance(x, _CONVERTIBLE) or is_symbolic(x)
         return ops.convert_to_tensor(x) if is_data else x
 
     return nest.map_structure(convert, structure)
 
 
+def without_gradient(structure: Any) -> Any:
+    """Stops the gradient at each tensor and `TensorArray` in a nest, for `back_prop=False`."""
+
+    def stop(x: Any) -> Any:
+        if isinstance(x, TensorArray):
+            return x._with_buffer(ops.stop_gradient(x.stack()))
+        return ops.stop_gradient(x) if isinstance(x, Tensor) else x
+
+    return nest.map_structure(stop, structure)
+
+
 @dataclasses.dataclass(frozen=True)
 class Slot:
-    """A leaf of a nest without its array, which could be a tracer that is out of date."""
+    """What is needed to rebuild a leaf of a nest around a new array. It keeps no tracer alive."""
 
     shape: TensorShape
     dtype: DType | None = None
     wide: Width = None
-    holder: TensorArray | None = None
+    holder: TensorArray | None = None  # If the leaf was a `TensorArray`, an emptied copy of it.
 
     def filled(self, array: Any) -> Any:
         tensor = None if array is None else wrap(array, self.wide)
-        return tensor if self.holder is None else self.holder._holding(tensor)
+        return tensor if self.holder is None else self.holder._with_buffer(tensor)
 
     def __str__(self) -> str:
         kind = "tensor" if self.holder is None else "TensorArray"
@@ -58,10 +75,10 @@ def _split_leaf(x: Any, what: str) -> tuple[Any, Slot]:
     if x is None:
         return None, Slot(TensorShape(None))
     if isinstance(x, TensorArray):
-        if not (x.element_shape.is_fully_defined() or x._count):
-            return None, Slot(TensorShape(None), x.dtype, None, x._holding(None))
+        if not (x.element_shape.is_fully_defined() or x._count):  # No buffer can be made yet.
+            return None, Slot(TensorShape(None), x.dtype, None, x._with_buffer(None))
         array, slot = _split_leaf(x.stack(), what)
-        return array, dataclasses.replace(slot, holder=x._holding(None))
+        return array, dataclasses.replace(slot, holder=x._with_buffer(None))
     if not isinstance(x, Tensor):
         raise TypeError(f"{what} must hold tensors, but holds a {type(x).__name__}.")
     array = as_array(x._value)
@@ -77,11 +94,12 @@ def split(structure: Any, what: str) -> tuple[list[Any], Any]:
 
 
 def join(slots: Any, arrays: Sequence[Any]) -> Any:
+    """Undoes `split`."""
     return nest.pack_sequence_as(slots, [*map(Slot.filled, nest.flatten(slots), arrays)])
 
 
 def lacks_buffer(slots: Any) -> bool:
-    """Whether a `TensorArray` was set down before a write told the shape of its elements."""
+    """Whether a `TensorArray` was split before its elements' shape was known, and now it is."""
     return any(
         slot.holder is not None and not slot.shape and slot.holder.element_shape.is_fully_defined()
         for slot in nest.flatten(slots)
@@ -92,8 +110,9 @@ def unified(first: Any, second: Any, what: str, way_out: str) -> Any:
     """The slots for values that come from either of two nests, which must be alike."""
 
     def unify(a: Slot, b: Slot) -> Slot:
-        held = [slot.dtype and narrowed(slot.dtype._plain) for slot in (a, b)]
-        same_kind = (a.holder is None) == (b.holder is None) and str(held[0]) == str(held[1])
+        # By name, since NumPy takes None for float64 when it compares dtypes.
+        held = {str(slot.dtype and narrowed(slot.dtype._plain)) for slot in (a, b)}
+        same_kind = (a.holder is None) == (b.holder is None) and len(held) == 1
         if not same_kind or {a.wide, b.wide} == {True, False}:
             raise TypeError(f"{what} must be alike, but one has {a} where the other has {b}.")
         if a.shape != b.shape:
@@ -106,15 +125,13 @@ def unified(first: Any, second: Any, what: str, way_out: str) -> Any:
     try:
         nest.assert_same_structure(first, second, check_types=False)
     except ValueError:
-        shown = (nest.map_structure(str, slots) for slots in (first, second))
-        raise ValueError(
-            "{} must be nested alike, but are {} and {}.".format(what, *shown)
-        ) from None
+        one, other = (nest.map_structure(str, slots) for slots in (first, second))
+        raise ValueError(f"{what} must be nested alike, but are {one} and {other}.") from None
     return nest.map_structure(unify, first, second, check_types=False)
 
 
 class Form(NamedTuple):
-    """What JAX's types tell apart and TensorFlow's do not. Control flow evens these out."""
+    """The parts of a type that JAX's control flow needs equal, and TensorFlow does not have."""
 
     width: int  # Of strings.
     varying: frozenset[str]  # In `shard_map`.
@@ -129,11 +146,12 @@ class Form(NamedTuple):
         sharding = kind.sharding if any(kind.sharding.spec) else None
         return Form(getattr(x, "width", 0), unstable.varying_axes(kind), sharding)
 
-    def beside(self, other: "Form") -> "Form":
+    def merged(self, other: "Form") -> "Form":
+        """The least form that both can be converted to."""
         width, varying = max(self.width, other.width), self.varying | other.varying
         return Form(width, varying, self.sharding or other.sharding)
 
-    def given_to(self, x: Any) -> Any:
+    def imposed_on(self, x: Any) -> Any:
         if (own := Form.of(x)) == self:
             return x
         if own.width != self.width:
@@ -144,7 +162,11 @@ class Form(NamedTuple):
 
 
 class Traced:
-    """A function from arrays to a nest of tensors, traced once. A call gives the nest's arrays."""
+    """A function from arrays to a nest of tensors, traced once. A call gives the nest's arrays.
+
+    `slots` rebuilds that nest. `closure` is the arrays that the function closed over, which a call
+    may replace. Results are given the `forms`, which control flow widens until they all agree.
+    """
 
     def __init__(self, function: Callable[..., Any], what: str, *inputs: Any) -> None:
         def of_arrays(*inputs: Any) -> list[Any]:
@@ -157,15 +179,16 @@ class Traced:
     def __call__(self, *inputs: Any, closure: Sequence[Any] | None = None) -> list[Any]:
         closure = self.closure if closure is None else closure
         results = unstable.run(self.program, closure, jax.tree.leaves(inputs))
-        return conformed(jax.tree.unflatten(self._tree, results), self.forms)
+        return _in_forms(jax.tree.unflatten(self._tree, results), self.forms)
 
 
-def conformed(arrays: Sequence[Any], forms: Sequence[Form]) -> list[Any]:
-    return [*map(Form.given_to, forms, arrays)]
+def _in_forms(arrays: Sequence[Any], forms: Sequence[Form]) -> list[Any]:
+    return [*map(Form.imposed_on, forms, arrays)]
 
 
 def widest(forms: Sequence[Sequence[Form]]) -> list[Form]:
-    return [functools.reduce(Form.beside, each) for each in zip(*forms, strict=True)]
+    """For each leaf, the form that covers its forms in all the lists."""
+    return [functools.reduce(Form.merged, each) for each in zip(*forms, strict=True)]
 
 
 def loop_body(
@@ -176,9 +199,9 @@ def loop_body(
     Also gives the arrays to start from, whose types no turn changes, and the state's slots.
     """
     arrays, slots = split(state, what)
-    while True:
+    while True:  # Until a turn widens no form.
         body = Traced(lambda xs, *rest, at=slots: step(join(at, xs), *rest), what, arrays, *inputs)
-        if lacks_buffer(slots):
+        if lacks_buffer(slots):  # Tracing the body has shown the shape of the elements.
             arrays, slots = split(state, what)
             continue
         slots = unified(slots, body.slots[0], f"{what} before and after a turn", _ON_GROWING)
@@ -186,17 +209,10 @@ def loop_body(
         if (forms := widest([before, body.forms[: len(arrays)]])) == before:
             body.forms[: len(arrays)] = forms
             return body, arrays, slots
-        arrays = conformed(arrays, forms)
+        arrays = _in_forms(arrays, forms)
 
 
-MOST_UNROLLED = 100
-_ON_GROWING = (
-    "Start from its final size, and fill that with tf.tensor_scatter_nd_update or a TensorArray. "
-    f"Shapes may change only in a loop of up to {MOST_UNROLLED} turns whose count is static."
-)
-
-
-def like(values: Any, result: Any, what: str) -> Any:
+def nested_like(values: Any, result: Any, what: str) -> Any:
     """`result` in the structure of `values`, and its Python numbers in their dtypes."""
     try:
         nest.assert_same_structure(values, result, check_types=False)

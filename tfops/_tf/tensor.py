@@ -1,4 +1,4 @@
-"""The tensor: a thin wrapper, around whatever an op gives, that has TensorFlow's manners.
+"""The tensor: a thin wrapper that makes whatever an op gives behave as TensorFlow's does.
 
 With x64 off JAX has no 64-bit dtypes, so a tensor notes whether TensorFlow's would have one. That
 *width* is True, False, or None for an array that came from JAX, which could have been either.
@@ -44,8 +44,19 @@ _ON_FETCHING = (
 class Tensor:
     """An array with TensorFlow's operators, indexing and methods.
 
-    Dtypes are never promoted, and what is computed from shapes and constants stays static.
-    `jnp.asarray` gives the JAX array, and `tf.convert_to_tensor` wraps one.
+    Unlike with a `jax.Array`, dtypes are never promoted, and lists and NumPy values take the
+    tensor's dtype. What is computed from shapes and constants stays static under `jax.jit`, so it
+    can be a shape, an index or the condition of Python's `if`. A slice may start at a traced
+    position if its length is static, as in `x[i : i + 2]`. If such a slice would run past the end,
+    it starts earlier.
+
+    Tensors usually come from `tf.constant`, `tf.convert_to_tensor` or `tfops.port`, and not from
+    this constructor. `jnp.asarray` gives the JAX array inside.
+
+    Args:
+        value: An array, a number, a string, or a nested list of them.
+        dtype: The tensor's dtype. With `jax_enable_x64` off, a 64-bit dtype keeps its name, but
+            the tensor holds 32 bits.
 
     Examples:
         >>> x = tf.constant([[1.0, 2.0], [3.0, 4.0]])
@@ -60,7 +71,7 @@ class Tensor:
     __hash__ = None  # type: ignore[assignment]
     _value: Any
     _wide: Width
-    _terms: Any  # See `offsets.py`.
+    _terms: Any  # For a traced integer, the sum that it is known to be. See `offsets.py`.
 
     def __init__(self, value: Any, dtype: DTypeLike) -> None:
         plain = dtypes.as_dtype(dtype)
@@ -69,35 +80,39 @@ class Tensor:
 
     @property
     def shape(self) -> TensorShape:
+        """The `TensorShape`. No length is None, but under `jax.export` some may be symbolic."""
         return TensorShape(shape_of(self._value))
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(shape_of(self._value))
 
     @property
     def dtype(self) -> DType:
+        """The `DType` that TensorFlow would give, which may be wider than the array inside."""
         held = dtype_of(self._value)
         return DTYPES[WIDENED[held] if self._wide else held]
 
     @property
     def name(self) -> str:
-        """There is no graph to name a tensor in, so this serves only for messages."""
+        """Always `"tensor:0"`, since there is no graph in which to name a tensor."""
         return "tensor:0"
 
     def get_shape(self) -> TensorShape:
+        """Returns `shape`."""
         return self.shape
 
     def set_shape(self, shape: Any) -> None:
-        """Checks the shape, which is known already. None stands for any length."""
+        """Raises `ValueError` unless the tensor fits `shape`, in which None is any length."""
         self.shape.assert_is_compatible_with(shape)
 
     def numpy(self) -> Any:
-        """A copy as a NumPy array, or for rank 0 as a scalar."""
+        """Returns a copy as a NumPy array, or for rank 0 a scalar. The value must be static."""
         return np.array(self)[()]
 
     def ref(self) -> "Reference":
-        """A hashable stand-in, for sets and dictionaries."""
+        """Returns a key for sets and dictionaries, whose `deref()` gives the tensor back."""
         return Reference(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -198,8 +213,9 @@ class Tensor:
 
         def __getattr__(self, name: str) -> NoReturn:
             is_jax = not name.startswith("_") and hasattr(jax.Array, name)
-            way_out = " A JAX array has: unwrap the tensor with jnp.asarray(tensor)." * is_jax
-            raise AttributeError(f"a tf.Tensor has no attribute {name!r}.{way_out}")
+            way_out = " A JAX array has: unwrap the tensor with jnp.asarray(tensor)."
+            problem = f"a tf.Tensor has no attribute {name!r}."
+            raise AttributeError(problem + way_out if is_jax else problem)
 
 
 class Reference:
@@ -209,6 +225,7 @@ class Reference:
         self._tensor = tensor
 
     def deref(self) -> Tensor:
+        """Returns the tensor."""
         return self._tensor
 
     def __eq__(self, other: object) -> bool:
@@ -219,13 +236,14 @@ class Reference:
 
 
 def wrap(value: Any, wide: Width) -> Tensor:
+    """A tensor that holds `value` as it is. `wide` is dropped for a dtype with no 64-bit form."""
     tensor = object.__new__(Tensor)
     tensor._value, tensor._terms = value, None
     tensor._wide = wide and dtype_of(value) in WIDENED
     return tensor
 
 
-# A lone symbolic dimension has neither attribute.
+# A tensor may hold a lone symbolic dimension, which has no `shape` or `dtype`.
 def shape_of(value: Any) -> Shape:
     return getattr(value, "shape", ())
 

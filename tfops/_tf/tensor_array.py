@@ -12,13 +12,16 @@ from tfops._tf import ops
 from tfops._tf.dtypes import DType, as_dtype
 from tfops._tf.lifting import unwrap
 from tfops._tf.shapes import TensorShape
-from tfops._tf.spec import TensorSpec, conforming
+from tfops._tf.spec import conforming
 from tfops._tf.tensor import Tensor, static_value
 
 
 @dataclasses.dataclass
 class _Element:
-    """Shared by all versions of an array, so that a write in a loop sizes the buffer before it."""
+    """The shape of the elements, shared by all versions of an array.
+
+    So a write inside a loop tells the shape of the buffer that must be made before the loop.
+    """
 
     shape: TensorShape
     is_inferred: bool
@@ -26,10 +29,26 @@ class _Element:
 
 @public("tf")
 class TensorArray:
-    """A fixed number of tensors of one shape. Each change gives a new array.
+    """A list of tensors of one dtype, which a `tf.while_loop` can fill at traced indices.
 
-    What was never written reads as zeros. `dynamic_size` lets it grow only at static indices. The
-    arguments that tune a graph have no effect.
+    Each change returns a new array and leaves the old one as it was, so keep the result of `write`.
+    An element may be read or written any number of times. One that was never written reads as
+    zeros, once the shape of the elements is known.
+
+    Args:
+        dtype: The dtype of every element.
+        size: The number of elements. It must be given, and be static under `jax.jit`.
+        dynamic_size: Whether a write past the end grows the array. Every write must then be at a
+            static index.
+        clear_after_read: Has no effect.
+        tensor_array_name: Has no effect.
+        handle: Must be None, since there is no graph.
+        flow: Must be None, since there is no graph.
+        infer_shape: Whether the first write fixes the shape of every element. If False, elements
+            that are written at static indices may differ in shape.
+        element_shape: The shape of each element, which may be partly unknown. None means unknown.
+        colocate_with_first_write_call: Has no effect.
+        name: Has no effect.
 
     Examples:
         >>> squares = tf.TensorArray(tf.int32, 4)
@@ -59,26 +78,30 @@ class TensorArray:
         self._size = static_size(unwrap(size), "TensorArray: size")
         self._element = _Element(TensorShape(element_shape), infer_shape)
         self._buffer: Tensor | None = None
-        # Writes at static indices wait here, numbered, since each would copy the whole buffer.
-        # Later versions add to the same dictionary, so only the first `_count` are this one's.
+        # A write at a static index would copy the whole buffer, so it waits here instead, as
+        # `index: (number of the write, value)`. Later versions of the array add to the same
+        # dictionary, so only the first `_count` entries belong to this one.
         self._rows: dict[int, tuple[int, Tensor]] = {}
         self._count = 0
 
     @property
     def element_shape(self) -> TensorShape:
+        """The shape of each element, as far as it is known."""
         return self._element.shape
 
     def size(self, name: str | None = None) -> Tensor:
+        """Returns the number of elements, as a scalar tensor."""
         return ops.convert_to_tensor(self._size)
 
     def identity(self) -> "TensorArray":
+        """Returns this array itself."""
         return self
 
     def close(self, name: str | None = None) -> None:
         """Does nothing, since JAX frees an array that is no longer used."""
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
-        """One element. A traced index that is out of range clamps."""
+        """Returns the element at `index`. A traced index that is out of range clamps."""
         if (place := self._place(index, self._size)) is None:
             return ops.gather(self.stack(), index, name=name)
         number, row = self._rows.get(place, (self._count, None))
@@ -87,13 +110,16 @@ class TensorArray:
         return self._zeros() if self._buffer is None else self._buffer[place]
 
     def write(self, index: Any, value: Any, name: str | None = None) -> "TensorArray":
-        """The array with one element replaced. A traced index that is out of range is dropped."""
+        """Returns an array that has `value` at `index`.
+
+        A write at a traced index that is out of range is dropped.
+        """
         row = conforming(value, self.dtype, "TensorArray: value")
         if (place := self._place(index, None if self.dynamic_size else self._size)) is None:
             return self.scatter([index], row[None], name)
         self._note_shape(row.shape)
         new = copy.copy(self)
-        if len(self._rows) > self._count or place in self._rows:
+        if len(self._rows) > self._count or place in self._rows:  # Then it cannot be shared.
             rows = (item for item in self._own_rows().items() if item[0] != place)
             new._rows = {at: (number, row) for number, (at, row) in enumerate(rows)}
         new._rows[place] = (len(new._rows), row)
@@ -102,7 +128,7 @@ class TensorArray:
         return new
 
     def stack(self, name: str | None = None) -> Tensor:
-        """All the elements, along a new first axis."""
+        """Returns all the elements, along a new first axis."""
         rows = self._own_rows()
         if rows and len(rows) == self._size:
             return ops.stack([rows[place] for place in sorted(rows)], name=name)
@@ -116,16 +142,18 @@ class TensorArray:
         return ops.tensor_scatter_nd_update(buffer, [[at] for at in rows], [*rows.values()], name)
 
     def unstack(self, value: Any, name: str | None = None) -> "TensorArray":
-        """The array with the rows of `value` as its first elements."""
+        """Returns an array that has the rows of `value` as its first elements."""
         rows = self._checked_rows(value)
         if rows.shape[0] == self._size or (self.dynamic_size and len(rows) > self._size):
-            return self._holding(rows)
+            return self._with_buffer(rows)
         return self.scatter(ops.range(rows.shape[0]), rows, name)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
+        """Returns the elements at `indices`, along a new first axis."""
         return ops.gather(self.stack(), indices, name=name)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
+        """Returns an array that has the rows of `value` at `indices`."""
         rows, places = self._checked_rows(value), ops.reshape(indices, [-1, 1])
         grown = copy.copy(self)
         if self.dynamic_size:
@@ -135,23 +163,24 @@ class TensorArray:
                     "compile time. Give it the largest size that it needs, and no dynamic_size."
                 )
             grown._size = max(self._size, int(known.max(initial=-1)) + 1)
-        return self._holding(ops.tensor_scatter_nd_update(grown.stack(), places, rows, name))
+        return self._with_buffer(ops.tensor_scatter_nd_update(grown.stack(), places, rows, name))
 
     def concat(self, name: str | None = None) -> Tensor:
-        """All the elements, joined along their first axis."""
+        """Returns all the elements, joined along their first axis."""
         if self._count == self._size > 0:  # Then their lengths may differ.
             return ops.concat([*map(self.read, range(self._size))], 0, name)
         stacked = self.stack()
         return ops.reshape(stacked, [stacked.shape[:2].num_elements(), *stacked.shape[2:]], name)
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> "TensorArray":
-        """Undoes `concat`."""
+        """Returns an array whose elements are `value` cut along its first axis into `lengths`."""
         array = self
         for place, row in enumerate(ops.split(value, static_ints(unwrap(lengths), "lengths"))):
             array = array.write(place, row, name)
         return array
 
-    def _holding(self, buffer: Tensor | None) -> "TensorArray":
+    def _with_buffer(self, buffer: Tensor | None) -> "TensorArray":
+        """A version whose elements are the rows of `buffer`, or with None, are all unwritten."""
         new = copy.copy(self)
         new._buffer, new._rows, new._count = buffer, {}, 0
         new._size = self._size if buffer is None else buffer.shape[0]
@@ -172,7 +201,7 @@ class TensorArray:
         return int(known)
 
     def _checked_rows(self, value: Any) -> Tensor:
-        rows = conforming(value, TensorSpec(None, self.dtype), "TensorArray: value")
+        rows = conforming(value, self.dtype, "TensorArray: value")
         self._note_shape(rows.shape.with_rank_at_least(1)[1:], for_buffer=True)
         return rows
 

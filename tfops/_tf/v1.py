@@ -1,19 +1,27 @@
-"""TensorFlow 1's names and meanings. `tf.compat.v1` has all that `tf` has, but for these.
+"""TensorFlow 1's names and meanings, where they differ from those in `tf`.
 
-Those of `image`, `nn` and `losses` have files of their own.
+`tf.compat.v1` inherits every other name. `image`, `nn` and `losses` have files of their own.
 """
 
 import contextlib
 import functools
 import inspect
 from collections.abc import Iterator
-from inspect import Parameter
 from typing import Any
 
 from tfops._core.dtypes import DTypeLike
-from tfops._core.public import SOURCES, public, public_values
+from tfops._core.public import public, public_values
 from tfops._tf import assertions, branches, helpers, loops, ops, random
-from tfops._tf.respelling import V1, Function, also, replacing, respelt
+from tfops._tf.respelling import (
+    V1,
+    Function,
+    add_aliases,
+    keep_as_v2,
+    named,
+    optional_parameters,
+    replacing,
+    respelt,
+)
 from tfops._tf.shapes import TensorShape
 from tfops._tf.tensor import Tensor
 
@@ -29,7 +37,7 @@ def _reduction(name: str) -> Any:
 
 
 def _assertion(name: str, operands: str) -> Any:
-    """TensorFlow 1's take `data`, a list of things to report, which here stands for `message`."""
+    """An assertion in TensorFlow 1's form, which also takes `data`, a list of things to report."""
     check = getattr(assertions, name)
     takes_summarize = "summarize" in inspect.signature(check).parameters
     order = f"{operands} data summarize message name".split()
@@ -41,12 +49,10 @@ def _assertion(name: str, operands: str) -> Any:
             given.pop("summarize", None)
         check(**given, message=" ".join(str(word) for word in words if word is not None) or None)
 
-    parameters = [Parameter(key, Parameter.POSITIONAL_OR_KEYWORD, default=None) for key in order]
-    vars(call)["__signature__"] = inspect.Signature(parameters)
-    call.__name__ = call.__qualname__ = name
-    call.__doc__ = check.__doc__
-    replacing(f"debugging.{name}")(call)
-    also(f"debugging.{name}", name)
+    vars(call)["__signature__"] = optional_parameters(order)
+    doc = f"{inspect.getdoc(check)}\n\nThe entries of the list `data` are added to `message`."
+    replacing(f"debugging.{name}")(named(call, name, doc))
+    add_aliases(f"debugging.{name}", name)
     return call
 
 
@@ -120,7 +126,7 @@ def constant(
     name: str | None = None,
     verify_shape: bool = False,
 ) -> Tensor:
-    """`tf.constant`. With `verify_shape`, `value` must have the shape already."""
+    """Makes a tensor as `tf.constant` does. With `verify_shape`, `value` must fit `shape`."""
     if verify_shape and shape is not None:
         helpers.ensure_shape(value, TensorShape(shape))
     return ops.constant(value, dtype, shape, name)
@@ -128,18 +134,22 @@ def constant(
 
 @public(V1)
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """`tf.where` without broadcasting, in which a vector as `condition` picks whole rows."""
+    """Picks from `x` where `condition` holds, and otherwise from `y`, which must have one shape.
+
+    Unlike `tf.where` it does not broadcast, and a vector as `condition` picks whole rows. Without
+    `x` and `y`, it gives the indices at which `condition` holds.
+    """
     if x is None or y is None:
         return ops.where(condition, x, y, name)
-    condition, shapes = ops.convert_to_tensor(condition), [*map(_shape, (x, y))]
-    picks_rows = condition.ndim == 1 and shapes[0][:1] == condition.shape
-    if shapes[0] != shapes[1] or not (picks_rows or condition.shape in ([], shapes[0])):
+    condition, x_shape, y_shape = ops.convert_to_tensor(condition), _shape(x), _shape(y)
+    picks_rows = condition.ndim == 1 and x_shape[:1] == condition.shape
+    if x_shape != y_shape or not (picks_rows or condition.shape in ([], x_shape)):
         raise ValueError(
             f"where: x and y must have one shape, and condition that or their first axis, but the "
-            f"three have {shapes[0]}, {shapes[1]} and {condition.shape}. where_v2 broadcasts."
+            f"three have {x_shape}, {y_shape} and {condition.shape}. where_v2 broadcasts."
         )
-    if picks_rows and len(shapes[0]) > 1:
-        condition = ops.reshape(condition, [*condition.shape] + [1] * (len(shapes[0]) - 1))
+    if picks_rows and len(x_shape) > 1:
+        condition = ops.reshape(condition, [*condition.shape] + [1] * (len(x_shape) - 1))
     return ops.where(condition, x, y, name)
 
 
@@ -149,14 +159,14 @@ def _shape(x: Any) -> TensorShape:
 
 @public(V1)
 def div(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """Python 2's `x / y`, which rounds down on integers."""
+    """Divides `x` by `y` as Python 2 did, rounding down if they are integers."""
     x = ops.convert_to_tensor(x)
     return (ops.math_floordiv if x.dtype.is_integer else ops.divide)(x, y, name)
 
 
 @public(V1)
 def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
-    """`tf.gather`, with all but the last axis of `indices` as the batch."""
+    """Calls `tf.gather`, with all but the last axis of `indices` as the batch."""
     return ops.gather(params, indices, batch_dims=len(_shape(indices)) - 1, name=name)
 
 
@@ -164,7 +174,7 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
 def arg_max(
     input: Any, dimension: Any, output_type: DTypeLike = ops.int64, name: str | None = None
 ) -> Tensor:
-    """`tf.argmax`."""
+    """Returns the index of the largest element along the axis `dimension`, as `tf.argmax` does."""
     return ops.argmax(input, dimension, output_type, name)
 
 
@@ -172,7 +182,7 @@ def arg_max(
 def arg_min(
     input: Any, dimension: Any, output_type: DTypeLike = ops.int64, name: str | None = None
 ) -> Tensor:
-    """`tf.argmin`."""
+    """Returns the index of the smallest element along the axis `dimension`, as `tf.argmin` does."""
     return ops.argmin(input, dimension, output_type, name)
 
 
@@ -180,9 +190,7 @@ def _cast_to(word: str, dtype: DTypeLike) -> Any:
     def cast(x: Any, name: str | None = None) -> Tensor:
         return ops.cast(x, dtype, name)
 
-    cast.__name__ = cast.__qualname__ = f"to_{word}"
-    cast.__doc__ = f"`tf.cast(x, {dtype!r})`."
-    return public(V1)(cast)
+    return public(V1)(named(cast, f"to_{word}", f"Casts `x` to `{dtype!r}`."))
 
 
 to_float, to_double = _cast_to("float", ops.float32), _cast_to("double", ops.float64)
@@ -200,7 +208,7 @@ def multinomial(
     name: str | None = None,
     output_dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """`tf.random.categorical`."""
+    """Draws `num_samples` classes for each row of `logits`, as `tf.random.categorical` does."""
     return random.categorical(logits, num_samples, output_dtype, seed, name)
 
 
@@ -213,7 +221,7 @@ def dropout(
     name: str | None = None,
     rate: Any = None,
 ) -> Tensor:
-    """`tf.nn.dropout`, whose second argument is the share to keep, and not the share to drop."""
+    """Calls `tf.nn.dropout` with either `keep_prob`, the share to keep, or `rate`, that to drop."""
     if (keep_prob is None) == (rate is None):
         raise ValueError("nn.dropout: give one of keep_prob and rate.")
     return random.dropout(x, 1 - keep_prob if rate is None else rate, noise_shape, seed, name)
@@ -229,7 +237,10 @@ def cond(
     fn1: Any = None,
     fn2: Any = None,
 ) -> Any:
-    """`tf.cond`. With `strict`, a list of one result stays a list."""
+    """Calls `tf.cond`, and gives a list of one result as that result, unless `strict` is set.
+
+    `fn1` and `fn2` are older names for `true_fn` and `false_fn`.
+    """
     result = branches.cond(pred, true_fn or fn1, false_fn or fn2, name)
     return result if strict else branches.unpacked(result)
 
@@ -247,7 +258,7 @@ def while_loop(
     maximum_iterations: Any = None,
     return_same_structure: bool = False,
 ) -> Any:
-    """`tf.while_loop`, which by default gives a lone loop variable without its list."""
+    """Calls `tf.while_loop`, and unpacks a lone variable unless `return_same_structure` is set."""
     options = {"back_prop": back_prop, "maximum_iterations": maximum_iterations, "name": name}
     result = loops.while_loop(cond, body, loop_vars, shape_invariants, **options)
     return result if return_same_structure else branches.unpacked(result)
@@ -258,7 +269,7 @@ def while_loop(
 def name_scope(
     name: str | None, default_name: str | None = None, values: Any = None
 ) -> Iterator[str]:
-    """Opens a `jax.named_scope`."""
+    """Opens a `jax.named_scope` called `name`, or else `default_name`. `values` has no effect."""
     with helpers.optional_scope(name or default_name):
         yield f"{name or default_name or ''}/"
 
@@ -267,7 +278,7 @@ def name_scope(
 def variable_scope(
     name_or_scope: str | None, default_name: str | None = None, *args: Any, **kwargs: Any
 ) -> Any:
-    """A name scope. Its other arguments are about variables, which cannot be made."""
+    """Opens a `jax.named_scope`. The arguments that concern variables have no effect."""
     return name_scope(name_or_scope, default_name)
 
 
@@ -276,22 +287,22 @@ for _name in (
     "log_sigmoid logical_xor mod reciprocal rint rsqrt squared_difference bincount count_nonzero "
     "cumprod lgamma unsorted_segment_sqrt_n"
 ).split():
-    also(f"math.{_name}", _name)
+    add_aliases(f"math.{_name}", _name)
 for _name in ("sum", "mean", "prod", "max", "min"):
-    also(f"math.segment_{_name}", f"segment_{_name}")
-    also(f"math.unsorted_segment_{_name}", f"unsorted_segment_{_name}")
+    add_aliases(f"math.segment_{_name}", f"segment_{_name}")
+    add_aliases(f"math.unsorted_segment_{_name}", f"unsorted_segment_{_name}")
 for _name in ("band_part", "diag", "diag_part", "set_diag", "solve"):
-    also(f"linalg.{_name}", f"matrix_{_name}")
+    add_aliases(f"linalg.{_name}", f"matrix_{_name}")
 for _name in ("cholesky", "cross", "matrix_transpose", "trace"):
-    also(f"linalg.{_name}", _name)
+    add_aliases(f"linalg.{_name}", _name)
 for _name in ("is_finite", "is_inf", "is_nan"):
-    also(f"math.{_name}", f"debugging.{_name}")
+    add_aliases(f"math.{_name}", f"debugging.{_name}")
 for _name in ("gather_nd", "reverse", "roll", "scatter_nd", "tile"):
-    also(_name, f"manip.{_name}")
+    add_aliases(_name, f"manip.{_name}")
 for _name in ("uniform", "normal", "gamma", "poisson", "shuffle"):
-    also(f"random.{_name}", f"random_{_name}")
+    add_aliases(f"random.{_name}", f"random_{_name}")
 for _name in ("integer", "proper_iterable", "same_float_dtype", "scalar", "type"):
-    also(f"debugging.assert_{_name}", f"assert_{_name}")
+    add_aliases(f"debugging.assert_{_name}", f"assert_{_name}")
 for _path, _others in {
     "debugging.assert_all_finite": "verify_tensor_all_finite",
     "debugging.check_numerics": "check_numerics",
@@ -307,5 +318,5 @@ for _path, _others in {
     "tensor_scatter_nd_sub": "tensor_scatter_sub",
     "tensor_scatter_nd_update": "tensor_scatter_update",
 }.items():
-    also(_path, _others)
-SOURCES[f"tfops.{V1}.where_v2"] = SOURCES["tfops.tf.where"]
+    add_aliases(_path, _others)
+keep_as_v2("where")

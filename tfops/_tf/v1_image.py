@@ -5,7 +5,7 @@ from typing import Any
 
 from tfops._core.public import public
 from tfops._tf import ops
-from tfops._tf.respelling import V1, also, replacing, respelt
+from tfops._tf.respelling import V1, add_aliases, named, replacing, respelt
 from tfops._tf.tensor import Tensor
 
 _IMAGE = f"{V1}.image"
@@ -35,7 +35,10 @@ def resize(
     preserve_aspect_ratio: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`tf.image.resize` from each pixel's corner. Images of that size come back as they are."""
+    """Resizes `images` to `size`, sampling from each pixel's corner and not from its center.
+
+    Images that already have that size come back as they are, in their own dtype.
+    """
     images = ops.convert_to_tensor(images)
     word = dict(enumerate(_METHODS)).get(method, method) if isinstance(method, int) else method
     options = {"align_corners": align_corners, "half_pixel_centers": False, "name": name}
@@ -58,9 +61,11 @@ def _resizing(word: str, method: str) -> Any:
         options = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
         return ops.image_resize(images, size, method, name=name, **options)
 
-    resize_batch.__name__ = resize_batch.__qualname__ = f"resize_{word}"
-    resize_batch.__doc__ = f"`tf.image.resize` by {method!r}, by default from each pixel's corner."
-    return public(_IMAGE)(resize_batch)
+    doc = (
+        f"Resizes `images` to `size` by the method {method!r}.\n\n"
+        "It samples from each pixel's corner, unless `half_pixel_centers` is set."
+    )
+    return public(_IMAGE)(named(resize_batch, f"resize_{word}", doc))
 
 
 resize_bilinear, resize_bicubic = _resizing("bilinear", "bilinear"), _resizing("bicubic", "bicubic")
@@ -71,7 +76,7 @@ resize_nearest_neighbor = _resizing("nearest_neighbor", "nearest")
 def resize_area(
     images: Any, size: Any, align_corners: bool = False, name: str | None = None
 ) -> Tensor:
-    """`tf.image.resize` by "area"."""
+    """Resizes `images` to `size`, by averaging the area that each new pixel covers."""
     return ops.image_resize(images, size, "area", name=name, align_corners=align_corners)
 
 
@@ -79,7 +84,7 @@ def resize_area(
 def draw_bounding_boxes(
     images: Any, boxes: Any, name: str | None = None, colors: Any = None
 ) -> Tensor:
-    """`tf.image.draw_bounding_boxes`, in which `colors` may be left out."""
+    """Calls `tf.image.draw_bounding_boxes`, but lets `colors` be left out."""
     return ops.image_draw_bounding_boxes(images, boxes, colors, name)
 
 
@@ -93,7 +98,7 @@ def extract_image_patches(
     name: str | None = None,
     sizes: Any = None,
 ) -> Tensor:
-    """`tf.image.extract_patches`."""
+    """Calls `tf.image.extract_patches`. `ksizes` is an older name for `sizes`."""
     if (ksizes is None) == (sizes is None):
         raise ValueError("extract_image_patches: give one of ksizes and sizes.")
     return ops.image_extract_patches(
@@ -101,4 +106,4 @@ def extract_image_patches(
     )
 
 
-also("image.resize", "image.resize_images")
+add_aliases("image.resize", "image.resize_images")

@@ -3,17 +3,17 @@
 import functools
 from typing import Any
 
-from tfops._core.public import SOURCES, public
+from tfops._core.public import public
 from tfops._core.static import static_choice
 from tfops._tf import helpers, ops
-from tfops._tf.respelling import V1, Function, also, replacing, respelt
+from tfops._tf.respelling import V1, Function, add_aliases, keep_as_v2, replacing, respelt
 from tfops._tf.tensor import Tensor
 
 _respelt = functools.partial(respelt, __name__)
 _POOL = "value ksize strides padding data_format name input"
 
-for _name in ("avg_pool", "max_pool"):
-    SOURCES[f"tfops.{V1}.nn.{_name}_v2"] = SOURCES[f"tfops.tf.nn.{_name}"]
+keep_as_v2("nn.avg_pool")
+keep_as_v2("nn.max_pool")
 
 avg_pool = _respelt("nn.avg_pool", _POOL, value="input")
 avg_pool2d = _respelt("nn.avg_pool2d", _POOL, value="input")
@@ -46,8 +46,8 @@ depthwise_conv2d = _respelt(
 )
 depth_to_space = _respelt("nn.depth_to_space", "input block_size name data_format")
 space_to_depth = _respelt("nn.space_to_depth", "input block_size name data_format")
-also("nn.depth_to_space", "depth_to_space")
-also("nn.space_to_depth", "space_to_depth")
+add_aliases("nn.depth_to_space", "depth_to_space")
+add_aliases("nn.space_to_depth", "space_to_depth")
 
 
 @replacing("nn.embedding_lookup")
@@ -59,7 +59,11 @@ def embedding_lookup(
     validate_indices: bool = True,
     max_norm: Any = None,
 ) -> Tensor:
-    """`tf.nn.embedding_lookup`, in which by default the shards hold the table's rows in turn."""
+    """Looks up the rows `ids` of the table `params`, which may be a list of shards.
+
+    With the `partition_strategy` "mod", the table's rows are dealt to the shards in turn. With
+    "div", each shard holds consecutive rows, as in `tf.nn.embedding_lookup`.
+    """
     in_turn = static_choice(partition_strategy, ("mod", "div"), "partition_strategy") == "mod"
     if in_turn and isinstance(params, list | tuple) and len(params) > 1:
         total = sum(map(len, params))
@@ -72,7 +76,7 @@ def embedding_lookup(
 def softmax_cross_entropy_with_logits_v2(
     labels: Any, logits: Any, axis: Any = None, name: str | None = None, dim: Any = None
 ) -> Tensor:
-    """`tf.nn.softmax_cross_entropy_with_logits`. `dim` is an older name for `axis`."""
+    """Calls `tf.nn.softmax_cross_entropy_with_logits`. `dim` is an older name for `axis`."""
     given = [each for each in (axis, dim) if each is not None]
     if len(given) > 1:
         raise ValueError("nn.softmax_cross_entropy_with_logits: give only one of axis and dim.")
@@ -87,13 +91,18 @@ def softmax_cross_entropy_with_logits(
     name: str | None = None,
     axis: Any = None,
 ) -> Tensor:
-    """`tf.nn.softmax_cross_entropy_with_logits`, in which the labels have no gradient."""
+    """Calls `tf.nn.softmax_cross_entropy_with_logits`, but gives `labels` no gradient."""
     return softmax_cross_entropy_with_logits_v2(ops.stop_gradient(labels), logits, axis, name, dim)
 
 
 @public(f"{V1}.losses")
 class Reduction:
-    """The ways to make one number of weighted losses: what their sum is divided by."""
+    """The values of `reduction`, which say how weighted losses become one number.
+
+    `NONE` leaves them as they are, and `SUM` adds them up. `MEAN` divides that sum by the sum of
+    the weights, `SUM_OVER_BATCH_SIZE` by the number of losses, and `SUM_BY_NONZERO_WEIGHTS` by the
+    number of losses whose weight is not 0.
+    """
 
     NONE = "none"
     SUM = "weighted_sum"
@@ -117,7 +126,10 @@ def compute_weighted_loss(
     loss_collection: str | None = "losses",
     reduction: str = Reduction.SUM_BY_NONZERO_WEIGHTS,
 ) -> Tensor:
-    """Weighs and reduces losses, in float32. There are no collections, so it joins none."""
+    """Multiplies `losses` by `weights`, and reduces them as `reduction` says.
+
+    It computes in float32, and returns the dtype of `losses`. `loss_collection` has no effect.
+    """
     reduction = static_choice(reduction, [Reduction.NONE, Reduction.SUM, *_DIVISORS], "reduction")
     with helpers.optional_scope(scope):
         losses, weights = ops.convert_to_tensor(losses), ops.cast(weights, ops.float32)
@@ -131,9 +143,8 @@ def compute_weighted_loss(
         if reduction != Reduction.NONE:
             loss = ops.reduce_sum(loss)
         if reduction in _DIVISORS:
-            loss = ops.math_divide_no_nan(
-                loss, ops.cast(_DIVISORS[reduction](weights), ops.float32)
-            )
+            divisor = ops.cast(_DIVISORS[reduction](weights), ops.float32)
+            loss = ops.math_divide_no_nan(loss, divisor)
         return ops.cast(loss, losses.dtype)
 
 
@@ -147,7 +158,10 @@ def softmax_cross_entropy(
     loss_collection: str | None = "losses",
     reduction: str = Reduction.SUM_BY_NONZERO_WEIGHTS,
 ) -> Tensor:
-    """The weighted cross-entropy. `label_smoothing` is the share of each label to spread evenly."""
+    """Returns the cross-entropy of `logits` against `onehot_labels`, weighted and reduced.
+
+    `label_smoothing` is the share of each label that is spread evenly over the classes.
+    """
     logits = ops.convert_to_tensor(logits)
     labels = helpers.ensure_shape(ops.cast(onehot_labels, logits.dtype), logits.shape)
     if label_smoothing > 0:
