@@ -75,3 +75,8 @@ def test_cannot_grow_at_a_traced_index():
 def test_an_element_may_be_read_and_written_again():
     array = t.TensorArray(t.int32, 1).write(0, 1).write(0, 2)
     assert [int(array.read(0)) for _ in range(2)] == [2, 2]
+
+
+def test_an_element_that_growth_skipped_reads_as_zeros():
+    array = t.TensorArray(t.int32, 0, dynamic_size=True).unstack([1, 2]).write(4, 7)
+    assert [int(array.read(at)) for at in range(5)] == [1, 2, 0, 0, 7]

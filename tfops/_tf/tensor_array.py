@@ -107,7 +107,9 @@ class TensorArray:
         number, row = self._rows.get(place, (self._count, None))
         if row is not None and number < self._count:
             return row
-        return self._zeros() if self._buffer is None else self._buffer[place]
+        if self._buffer is None or place >= len(self._buffer):  # The array may have outgrown it.
+            return self._zeros()
+        return self._buffer[place]
 
     def write(self, index: Any, value: Any, name: str | None = None) -> "TensorArray":
         """Returns an array that has `value` at `index`.
