@@ -109,3 +109,19 @@ def test_each_function_has_tensorflows_parameters_in_its_order(tf, version):
         if inspect.isfunction(mine) and positional(mine) != [p for p in theirs if p != "layout"]:
             unlike[path] = positional(mine), theirs
     assert unlike.keys() == ({"device", "variable_scope"} if version else set()), unlike
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda v: v.assert_equal(2, 1, x=1),
+        lambda v: v.assert_positive(1, None, None, None, None, "one too many"),
+        lambda v: v.cond(True, lambda: 1, lambda: 2, fn1=lambda: 3),
+        lambda v: v.cond(True, lambda: 1, lambda: 2, fn2=lambda: 3),
+    ],
+)
+def test_an_argument_that_would_be_dropped_is_refused(tf, call):
+    with pytest.raises(TypeError):
+        call(tf.compat.v1)
+    with pytest.raises(TypeError, match=r"^(assert_\w+|cond): "):
+        call(ours.compat.v1)

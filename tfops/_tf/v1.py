@@ -11,6 +11,7 @@ from typing import Any
 
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public, public_values
+from tfops._define.wrappers import naming_errors
 from tfops._tf import assertions, branches, helpers, loops, ops, random
 from tfops._tf.respelling import (
     V1,
@@ -40,16 +41,17 @@ def _assertion(name: str, operands: str) -> Any:
     """An assertion in TensorFlow 1's form, which also takes `data`, a list of things to report."""
     check = getattr(assertions, name)
     takes_summarize = "summarize" in inspect.signature(check).parameters
-    order = f"{operands} data summarize message name".split()
+    signature = optional_parameters(f"{operands} data summarize message name".split())
+    bind = naming_errors(signature.bind, name)
 
     def call(*args: Any, **kwargs: Any) -> None:
-        given = dict(zip(order, args, strict=False)) | kwargs
+        given = bind(*args, **kwargs).arguments
         words = [given.pop("message", None), *(given.pop("data", None) or ())]
         if not takes_summarize:
             given.pop("summarize", None)
         check(**given, message=" ".join(str(word) for word in words if word is not None) or None)
 
-    vars(call)["__signature__"] = optional_parameters(order)
+    vars(call)["__signature__"] = signature
     doc = f"{inspect.getdoc(check)}\n\nThe entries of the list `data` are added to `message`."
     replacing(f"debugging.{name}")(named(call, name, doc))
     add_aliases(f"debugging.{name}", name)
@@ -241,6 +243,8 @@ def cond(
 
     `fn1` and `fn2` are older names for `true_fn` and `false_fn`.
     """
+    if (true_fn and fn1) or (false_fn and fn2):
+        raise TypeError("cond: give only one of true_fn and fn1, and only one of false_fn and fn2.")
     result = branches.cond(pred, true_fn or fn1, false_fn or fn2, name)
     return result if strict else branches.unpacked(result)
 
