@@ -1,4 +1,5 @@
 import collections
+import doctest
 
 import jax
 import jax.numpy as jnp
@@ -114,3 +115,11 @@ def test_the_layer_loads_on_first_use_and_starts_no_backend():
         "assert not sys.modules['jax._src.xla_bridge']._backends\n"
         "assert 'tensorflow' not in sys.modules",
     )
+
+
+def test_the_example_in_ports_docstring_runs():
+    """`port` loads on first use, so pytest finds its docstring in no module."""
+    names = {"jax": jax, "jnp": jnp, "tf": t, "tfops": tfops}
+    example = doctest.DocTestParser().get_doctest(tfops.port.__doc__, names, "port", None, 0)
+    result = doctest.DocTestRunner().run(example)
+    assert result.attempted and not result.failed
