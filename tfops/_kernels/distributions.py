@@ -1,4 +1,4 @@
-"""Samplers that stay true at large parameters, where JAX's lose their float32 to cancellation.
+"""Samplers that stay accurate at large parameters, where JAX's suffer cancellation in float32.
 
 Each takes a key from `jax.random`, and parameters that broadcast to `shape`.
 """
@@ -21,13 +21,13 @@ _LARGE_CONCENTRATION = 10_000
 _SMALL_MEAN = 10  # Below it, rejection is not valid, and JAX counts the events one by one.
 
 
-def _spread(parameter: Array, shape: Shape, key: Array) -> Array:
-    """A value for each sample. In `shard_map` it varies as the key does, as JAX's loops need."""
+def _per_sample(parameter: Array, shape: Shape, key: Array) -> Array:
+    """Broadcasts `parameter`, and in `shard_map` makes it vary as the key does, for JAX's loops."""
     return jnp.where(jnp.ones_like(jax.random.key_data(key), bool, shape), parameter, 0)
 
 
 def poisson(key: Array, shape: Shape, rate: Array, dtype: np.dtype) -> Array:
-    rate = _spread(rate, shape, key)
+    rate = _per_sample(rate, shape, key)
     large = rate > _LARGE
     few = jax.random.poisson(key, jnp.where(large, 0, rate)).astype(dtype)
     mean = rate.astype(narrowed(FLOAT64))
@@ -35,7 +35,7 @@ def poisson(key: Array, shape: Shape, rate: Array, dtype: np.dtype) -> Array:
 
 
 def binomial(key: Array, shape: Shape, trials: Array, chance: Array, dtype: np.dtype) -> Array:
-    trials, chance = _spread(trials, shape, key), _spread(chance, shape, key)
+    trials, chance = _per_sample(trials, shape, key), _per_sample(chance, shape, key)
     # The rarer outcome is counted, so that no digits of `trials` are lost.
     mirrored = chance > 0.5
     chance = jnp.where(mirrored, 1 - chance, chance)
@@ -54,9 +54,10 @@ def binomial(key: Array, shape: Shape, trials: Array, chance: Array, dtype: np.d
 def _by_rejection(
     key: Array, wanted: Array, mean: Array, trials: Array | None, dtype: np.dtype
 ) -> Array:
-    """Binomial counts where `wanted`, or without `trials` their limit, Poisson counts.
+    """Binomial counts where `wanted`, or Poisson counts if `trials` is None.
 
-    This is transformed rejection (Hörmann, 1993), worked in distances from the mode.
+    This is transformed rejection (Hörmann, 1993), whose names `a`, `b`, `u` and `v` it keeps. It
+    works in offsets from the mode, which stay small enough for float32.
     """
     chance = 0 if trials is None else mean / trials
     mode, spread = jnp.floor(mean + chance), jnp.sqrt(mean * (1 - chance))
@@ -106,7 +107,7 @@ def gamma(key: Array, shape: Shape, concentration: Array) -> Array:
     concentration = jnp.broadcast_to(concentration, shape)
     large = concentration > _LARGE_CONCENTRATION
     usual = jax.random.gamma(key, jnp.where(large, 1, concentration), dtype=concentration.dtype)
-    # Marsaglia and Tsang's proposal, of which an exact test would refuse under 3 in a million.
+    # Marsaglia and Tsang's proposal is used untested: the test would refuse under 3 in a million.
     centre = jnp.where(large, concentration, 1) - 1 / 3
     t = jax.random.normal(key, shape, concentration.dtype) * lax.rsqrt(centre) / 3
     return jnp.where(large, centre + centre * t * (3 + t * (3 + t)), usual)
@@ -121,8 +122,8 @@ def categorical(key: Array, logits: Array, count: Dim, dtype: np.dtype) -> Array
     spare_bits = 62 - (classes.bit_length() if type(classes) is int else 31)
     coarse = jax.random.uniform(key, shape, logits.dtype)
     fine = jax.random.uniform(jax.random.fold_in(key, 1), shape, logits.dtype)
-    # Searching the running sums takes no array of samples by classes, as Gumbel noise would. They
-    # are integers, since a float sum would round a small class away, and give an empty one a share.
+    # Gumbel noise would need an array of samples by classes, so running sums are searched instead.
+    # They are integers: float sums would round a small class away, and give an empty one a share.
     with jax.enable_x64(True):
         sums = lax.cumsum((weights * np.float32(2**spare_bits)).astype(np.int64), 1)
         step = np.float64(jnp.finfo(logits.dtype).eps)

@@ -1,6 +1,7 @@
 """Uniform and normal values, made from the Philox stream as TensorFlow's CPU kernels make them.
 
-On a CPU they are stored, or else a program that broadcasts them would draw each many times.
+On a CPU they are written to memory. XLA would otherwise fuse the draw into a later broadcast, and
+repeat it for every copy.
 """
 
 import math
@@ -48,7 +49,7 @@ def unit_floats(seed: Array, shape: Shape, dtype: np.dtype) -> Array:
 
 def _rounded(x: Array) -> Array:
     """Makes XLA round `x` here. It would otherwise carry extra bits into the next operation."""
-    if x.dtype == jnp.bfloat16:  # Which XLA computes in float32.
+    if x.dtype == jnp.bfloat16:  # XLA computes bfloat16 in float32.
         x = lax.reduce_precision(x, exponent_bits=8, mantissa_bits=7)
     # This changes no value, but it keeps a product from fusing with the sum that follows.
     return jnp.where(jnp.isnan(x), np.array(np.nan, x.dtype), x)
@@ -56,6 +57,7 @@ def _rounded(x: Array) -> Array:
 
 @jax.jit(static_argnums=(1, 2), inline=INLINE)
 def uniform_floats(seed: Array, shape: Shape, dtype: np.dtype, low: Array, high: Array) -> Array:
+    """`unit * (high - low) + low`, rounded after each step as in TensorFlow, without overflow."""
     shrink = halving(*aligned(low, high))
     low, high = (elementwise(lax.mul, end, shrink) for end in (low, high))
     units = store_on_cpu(unit_floats(seed, shape, dtype))

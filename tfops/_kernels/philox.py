@@ -27,7 +27,8 @@ MAX_WORDS = 2**34  # Four for each value of the counter's lowest word.
 
 
 def _product(x: Array, multiplier: int) -> tuple[Array, Array]:
-    """The high word and the low one. JAX 0.10 cannot compile `lax.mulhi` for several devices."""
+    """The high word and the low word of `x * multiplier`."""
+    # JAX 0.10 cannot compile `lax.mulhi` for several devices.
     with jax.enable_x64(True):
         product = lax.mul(x.astype(np.uint64), np.uint64(multiplier))
         high = lax.shift_right_logical(product, np.uint64(32))
@@ -54,7 +55,7 @@ def scramble(seed: Array) -> Array:
     # Each integer counts as 64 bits, with its sign extended.
     low, high = seed.astype(np.uint32), (seed >> 31 >> 1).astype(np.uint32)
     counter = [low[0], high[0], low[1], high[1]]
-    # As a loop, this is not repeated for each element that it is fused with.
+    # Unrolled, the rounds would be fused into the draw, and repeated for each of its elements.
     return jnp.stack(_encrypt(counter, jnp.asarray(_SCRAMBLING_KEY), unroll=False))
 
 

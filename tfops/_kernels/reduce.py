@@ -56,9 +56,10 @@ def smallest(x: Array, axes: Axes) -> Array:
 
 
 def _keeping_nan(extremes: Array, x: Array, axes: Axes) -> Array:
+    """Puts back the NaN that older versions of XLA lose from the extremes of a large array."""
     # This cannot be left out for a small `x`, which under vmap may be part of a large one.
     if not (EXTREMES_LOSE_NAN and is_kind(x.dtype, np.floating)):
         return extremes
-    # The library's sum is quicker than a search.
+    # A sum of magnitudes is NaN only if one of them is, and is quicker than `isnan(x).any()`.
     has_nan = jnp.isnan(lax.reduce_sum(lax.abs(lax.stop_gradient(x)), axes))
     return extremes * jnp.where(has_nan, np.array(np.nan, x.dtype), 1)

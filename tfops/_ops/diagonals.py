@@ -1,9 +1,4 @@
-"""Reading and writing the diagonals of matrices.
-
-`k` names one diagonal, counting upwards from the main one, or a band of them as a pair. A band is
-stored with its highest diagonal first. The shorter ones are padded, and `align` says at which side
-their values are: first for those above the main diagonal, and then for those below it.
-"""
+"""Reading and writing the diagonals of matrices."""
 
 from __future__ import annotations
 
@@ -43,6 +38,11 @@ _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
 
 
 class _Band(NamedTuple):
+    """The diagonals from `lowest` to `highest` of a matrix, counted upwards from the main one.
+
+    They are stored one to a row, the highest first. `align` says where shorter ones are padded.
+    """
+
     lowest: int
     highest: int
     align: str
@@ -51,13 +51,13 @@ class _Band(NamedTuple):
 
     @property
     def shape(self) -> Shape:
-        """That in which it is stored."""
+        """The shape in which the band is stored. A single diagonal is a vector."""
         length = min_dim(self.rows + min(self.highest, 0), self.columns - max(self.lowest, 0))
         count = self.highest - self.lowest + 1
         return (length,) if count == 1 else (count, length)
 
     def places(self) -> tuple[Array, Array, Array]:
-        """The row and the column of each stored element, and whether it is more than padding."""
+        """The row and the column of each stored element, and whether it is not padding."""
         step = lax.broadcasted_iota(np.int32, self.shape, len(self.shape) - 1)
         if self.lowest == self.highest:
             return step - min(self.lowest, 0), step + max(self.lowest, 0), step >= 0
@@ -108,7 +108,7 @@ def _read(x: Array, filler: Array, band: _Band) -> Array:
 @laid_out(parts_of, always=True)
 def _written(x: Array, diagonal: Array, band: _Band) -> Array:
     rows, columns, is_value = band.places()
-    # Each piece of padding gets a place of its own, outside the matrix.
+    # Padding is sent outside the matrix to be dropped, each to its own row to keep indices unique.
     outside = band.rows + jnp.arange(rows.size, dtype=np.int32).reshape(rows.shape)
     places = x.at[..., jnp.where(is_value, rows, outside), columns]
     return places.set(diagonal, mode="drop", unique_indices=True)
@@ -145,18 +145,24 @@ def diag(
     padding_value: ArrayLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Array:
-    """Matrices that have the given diagonals. Unlike in `jnp.diag`, leading axes are a batch.
+    """Builds matrices that have `diagonal` on one diagonal, or on a band of them.
+
+    Unlike in `jnp.diag`, leading axes are a batch, and a diagonal is never extracted:
+    `linalg.diag_part` does that.
 
     Args:
-        diagonal: The values along the last axis. A band has an axis before that, for its diagonals
-            from the highest to the lowest.
+        diagonal: Booleans or numbers, with the values along the last axis. A band has an axis
+            before that, for its diagonals from the highest to the lowest. The shorter ones are
+            padded to one length, and their padding is not used.
         name: Opens a `jax.named_scope`.
-        k: Which diagonal, counting upwards from the main one, or the lowest and highest of a band.
-        num_rows: The number of rows, or -1 for as few as will do.
+        k: Which diagonal: 0 is the main one, 1 the one above it and -1 the one below. A pair gives
+            the lowest and the highest of a band. It must be static under `jax.jit`.
+        num_rows: The number of rows, or -1 for as few as will do. It must be static.
         num_cols: The same for the columns. If both are -1, the matrices are square.
-        padding_value: What fills the rest of the matrices.
-        align: At which side the values of a band's shorter diagonals are, first for those above the
-            main diagonal and then for those below it.
+        padding_value: The scalar that fills the rest of the matrices.
+        align: At which side of its row a shorter diagonal of a band is stored, first for those
+            above the main diagonal and then for those below it: `"RIGHT_LEFT"`, `"LEFT_RIGHT"`,
+            `"LEFT_LEFT"` or `"RIGHT_RIGHT"`.
 
     Examples:
         >>> tfops.linalg.diag([1, 2], k=1, num_rows=2)
@@ -197,7 +203,31 @@ def diag_part(
     padding_value: ArrayLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Array:
-    """A diagonal or a band of the matrices in the last two axes, in the form that `diag` takes."""
+    """Reads one diagonal, or a band of them, from each matrix in `input`.
+
+    The matrices are in the last two axes, where `jnp.diagonal` takes the first two.
+
+    Args:
+        input: Booleans or numbers, of rank 2 or more.
+        name: Opens a `jax.named_scope`.
+        k: Which diagonal: 0 is the main one, 1 the one above it and -1 the one below. A pair gives
+            the lowest and the highest of a band. It must be static under `jax.jit`.
+        padding_value: The scalar that pads the shorter diagonals of a band.
+        align: At which side of its row a shorter diagonal of a band is stored, first for those
+            above the main diagonal and then for those below it: `"RIGHT_LEFT"`, `"LEFT_RIGHT"`,
+            `"LEFT_LEFT"` or `"RIGHT_RIGHT"`.
+
+    Returns:
+        For one diagonal, an array of shape `(..., length)`. For a band, one of shape
+        `(..., count, length)`, with the highest diagonal first. `linalg.diag` and `linalg.set_diag`
+        take the same form.
+
+    Examples:
+        >>> tfops.linalg.diag_part([[1, 2, 3], [4, 5, 6], [7, 8, 9]], k=(-1, 1))
+        Array([[0, 2, 6],
+               [1, 5, 9],
+               [4, 8, 0]], dtype=int32)
+    """
     check_matrices(input, "input")
     return _read(
         input,
@@ -223,7 +253,26 @@ def set_diag(
     k: IntsLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Array:
-    """`input` with a diagonal or a band replaced, by values in the form that `diag` takes."""
+    """A copy of `input` in which one diagonal of each matrix, or a band, is replaced by `diagonal`.
+
+    Args:
+        input: Booleans or numbers, of rank 2 or more.
+        diagonal: The new values, with the dtype of `input` and the shape that `linalg.diag_part`
+            gives. They lie along the last axis. A band has an axis before that, for its diagonals
+            from the highest to the lowest. The shorter ones are padded to one length, and their
+            padding is not used.
+        name: Opens a `jax.named_scope`.
+        k: Which diagonal: 0 is the main one, 1 the one above it and -1 the one below. A pair gives
+            the lowest and the highest of a band. It must be static under `jax.jit`.
+        align: At which side of its row a shorter diagonal of a band is stored, first for those
+            above the main diagonal and then for those below it: `"RIGHT_LEFT"`, `"LEFT_RIGHT"`,
+            `"LEFT_LEFT"` or `"RIGHT_RIGHT"`.
+
+    Examples:
+        >>> tfops.linalg.set_diag([[1, 1, 1], [1, 1, 1]], [8, 9], k=1)
+        Array([[1, 8, 1],
+               [1, 1, 9]], dtype=int32)
+    """
     check_matrices(input, "input")
     band = _band(k, align, *input.shape[-2:])
     _check_stored(diagonal, input.shape[:-2], band)
@@ -232,7 +281,15 @@ def set_diag(
 
 @op("reduce_same", NUMBER, lambda array: [(array(2, 3, 4),)], at="linalg")
 def trace(x: Numbers, name: str | None = None) -> Array:
-    """The sum of the main diagonal of the last two axes, where `jnp.trace` takes the first two."""
+    """The sum of the main diagonal of each matrix in `x`.
+
+    The matrices are in the last two axes, where `jnp.trace` takes the first two, and need not be
+    square. The result has the dtype of `x`. 16-bit floats are summed in float32.
+
+    Examples:
+        >>> tfops.linalg.trace([[[1, 2], [3, 4]], [[10, 0], [0, 20]]])
+        Array([ 5, 30], dtype=int32)
+    """
     check_matrices(x, "x")
     diagonal = _read(x, np.zeros((), x.dtype), _Band(0, 0, _ALIGNMENTS[0], *x.shape[-2:]))
     return reduce(lax.reduce_sum, diagonal, axis=-1, keepdims=False)

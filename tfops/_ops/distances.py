@@ -1,7 +1,4 @@
-"""Reductions of two arrays together, which nd4j calls reduce3. TensorFlow has no names for them.
-
-The arrays broadcast, and an `axis` of None means all axes.
-"""
+"""Reductions of two arrays together, which nd4j calls reduce3. TensorFlow has no names for them."""
 
 from __future__ import annotations
 
@@ -51,7 +48,7 @@ def _cosine(x: Array, y: Array, axes: Axes) -> Array:
     return quotient(jnp.sum(x * y, axes), _length(x, axes) * _length(y, axes))
 
 
-def _one_less_cosine(x: Array, y: Array, axes: Axes) -> Array:
+def _cosine_distance(x: Array, y: Array, axes: Axes) -> Array:
     return 1 - _cosine(x, y, axes)
 
 
@@ -76,7 +73,21 @@ def manhattan_distance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """`sum(abs(x - y))`."""
+    """The sum of the absolute differences between `x` and `y`.
+
+    TensorFlow has no such op.
+
+    Args:
+        x: An array of floats. 16-bit ones are summed in float32.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.math.manhattan_distance([[1.0, 1.0], [4.0, -3.0]], [1.0, 1.0], axis=1)
+        Array([0., 7.], dtype=float32)
+    """
     return reduce(_manhattan, x, y, axis=axis, keepdims=keepdims)
 
 
@@ -88,7 +99,21 @@ def euclidean_distance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """`sqrt(sum((x - y) ** 2))`."""
+    """The straight-line distance between `x` and `y`: `sqrt(sum((x - y) ** 2))`.
+
+    Where the distance is 0 its gradient is 0, not NaN. TensorFlow has no such op.
+
+    Args:
+        x: An array of floats. 16-bit ones are summed in float32.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(jnp.round(tfops.math.euclidean_distance([4.0, 5.0], [1.0, 1.0]), 2))
+        5.0
+    """
     return reduce(_euclidean, x, y, axis=axis, keepdims=keepdims)
 
 
@@ -100,7 +125,23 @@ def cosine_similarity(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The cosine of the angle between `x` and `y`, or NaN if either is zero."""
+    """The cosine of the angle between `x` and `y`, from -1 for opposite to 1 for parallel.
+
+    It is NaN if either vector is all zeros. TensorFlow has no such op. Keras's loss of this name
+    has the opposite sign.
+
+    Args:
+        x: An array of floats. 16-bit ones are summed in float32.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> rows = [[5.0, 0.0], [0.0, 3.0], [-1.0, 0.0]]
+        >>> print(jnp.round(tfops.math.cosine_similarity(rows, [2.0, 0.0], axis=1), 2))
+        [ 1.  0. -1.]
+    """
     return reduce(_cosine, x, y, axis=axis, keepdims=keepdims)
 
 
@@ -112,8 +153,23 @@ def cosine_distance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """`1 - cosine_similarity(x, y)`."""
-    return reduce(_one_less_cosine, x, y, axis=axis, keepdims=keepdims)
+    """One minus the cosine of the angle between `x` and `y`, from 0 for parallel to 2 for opposite.
+
+    It is NaN if either vector is all zeros. TensorFlow 2 has no such op.
+
+    Args:
+        x: An array of floats. 16-bit ones are summed in float32.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> rows = [[0.0, 3.0], [-1.0, 0.0]]
+        >>> print(jnp.round(tfops.math.cosine_distance(rows, [2.0, 0.0], axis=1), 2))
+        [1. 2.]
+    """
+    return reduce(_cosine_distance, x, y, axis=axis, keepdims=keepdims)
 
 
 @_distance(low=0.5)
@@ -124,7 +180,23 @@ def jaccard_distance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """`1 - sum(min(x, y)) / sum(max(x, y))` for values of 0 or more, or 0 if all are zero."""
+    """How little `x` and `y` overlap: `1 - sum(minimum(x, y)) / sum(maximum(x, y))`.
+
+    It is meant for values of 0 or more, which is not checked. For zeros and ones it is one minus
+    the intersection over the union. Two vectors of zeros have the distance 0. TensorFlow has no
+    such op.
+
+    Args:
+        x: An array of floats. 16-bit ones are summed in float32.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.math.jaccard_distance([1.0, 1.0, 1.0, 0.0], [1.0, 1.0, 1.0, 1.0])
+        Array(0.25, dtype=float32)
+    """
     return reduce(_jaccard, x, y, axis=axis, keepdims=keepdims)
 
 
@@ -136,7 +208,24 @@ def hamming_distance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The share of places where `x` and `y` differ; float32 for integers and booleans."""
+    """The fraction of places, from 0 to 1, at which `x` and `y` differ.
+
+    TensorFlow has no such op.
+
+    Args:
+        x: An array of booleans or real numbers.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the dtype of `x` if that is a float, and otherwise of float32.
+
+    Examples:
+        >>> tfops.math.hamming_distance([1, 2, 3, 4], [1, 2, 3, 9])
+        Array(0.25, dtype=float32)
+    """
     return reduce(_hamming, x, y, axis=axis, keepdims=keepdims)
 
 
@@ -150,6 +239,22 @@ def equals_with_eps(
     *,
     eps: ArrayLike = 1e-5,
 ) -> Array:
-    """Whether `x` and `y` are everywhere within `eps` of each other."""
+    """Whether every element of `x` is within `eps` of its counterpart in `y`.
+
+    Unlike in `jnp.allclose`, the tolerance has no relative part. Equal infinities match, and NaN
+    matches nothing. TensorFlow has no such op.
+
+    Args:
+        x: An array of floats.
+        y: An array of the same dtype, which broadcasts with `x`.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+        eps: The largest absolute difference that still counts as equal.
+
+    Examples:
+        >>> tfops.math.equals_with_eps([[1.0, 2.05], [1.0, 2.5]], [1.0, 2.0], axis=1, eps=0.1)
+        Array([ True, False], dtype=bool)
+    """
     limit = convert(eps, "eps", x.dtype if x.dtype.itemsize >= 4 else FLOAT32)
     return reduce(_all_within, x, y, limit, axis=axis, keepdims=keepdims)

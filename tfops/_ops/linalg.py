@@ -50,14 +50,15 @@ from tfops._kernels.arithmetic import magnitude, quotient, root
 from tfops._kernels.reduce import largest, reduce
 
 _PRODUCT_DTYPES = INDEX + INEXACT
-_TERM = re.compile(r"[^.,>-]*(\.\.\.)?[^.,>-]*")
+_MATMUL_DTYPES = (np.dtype(np.int16), *_PRODUCT_DTYPES)
+_TERM = re.compile(r"[^.,>-]*(\.\.\.)?[^.,>-]*")  # Labels, with at most one "..." among them.
 _STRATEGIES = ("greedy", "optimal", "branch-2", "branch-all", "auto")
 # For samples whose options need a certain dtype, whichever is under test.
 _BYTES, _FLOATS = np.array([[100, 3], [-7, 90]], np.int8), [[0.0, 1.5], [2.0, 0.0]]
-_MATMUL_DTYPES = (np.dtype(np.int16), *_PRODUCT_DTYPES)
 
 
 def _matrices(x: Array, argument: str, transpose: bool, adjoint: bool, dtype: Any) -> Array:
+    """An operand of `matmul`, in the dtype of the result and transposed as its flags ask."""
     if transpose and adjoint:
         raise ValueError(f"give only one of transpose_{argument} and adjoint_{argument}.")
     check_matrices(x, argument)
@@ -134,19 +135,41 @@ def matmul(
     grad_b: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The matrix product over the last two axes. Unlike `jnp.matmul`, it takes no vectors.
+    """Multiplies the matrices in the last two axes of `a` by those of `b`.
 
-    The `is_sparse` and `grad` flags are hints to TensorFlow's kernels, and change no result.
+    The leading axes are a batch, and broadcast. Unlike `jnp.matmul`, it takes no vectors: use
+    `linalg.matvec` for those.
+
+    Args:
+        a: An array of shape `(..., m, k)`, once any transpose is applied.
+        b: An array of shape `(..., k, n)`, once any transpose is applied. It has the dtype of `a`,
+            unless `output_type` is given.
+        transpose_a: Whether to transpose the matrices of `a` first.
+        transpose_b: Whether to transpose the matrices of `b` first.
+        adjoint_a: Whether to conjugate and transpose `a` first. It cannot go with `transpose_a`.
+        adjoint_b: Whether to conjugate and transpose `b` first. It cannot go with `transpose_b`.
+        a_is_sparse: A hint to TensorFlow's kernels, which changes no result.
+        b_is_sparse: A hint to TensorFlow's kernels, which changes no result.
+        output_type: The dtype of the result, or None for that of `a`. Only int32 may differ from
+            the dtype of an operand, which may then be int8 or uint8.
+        grad_a: A hint to TensorFlow's kernels, which changes no result.
+        grad_b: A hint to TensorFlow's kernels, which changes no result.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of shape `(..., m, n)`.
+
+    Examples:
+        >>> tfops.matmul([[1, 2], [3, 4]], [[10, 1]], transpose_b=True)
+        Array([[12],
+               [34]], dtype=int32)
     """
     if output_type is None:
         a, b = convert_together({"a": a, "b": b})
         dtype = a.dtype
     else:
-        a, b, dtype = (
-            convert(a, "a"),
-            convert(b, "b"),
-            narrowed(as_dtype(output_type, "output_type")),
-        )
+        a, b = convert(a, "a"), convert(b, "b")
+        dtype = narrowed(as_dtype(output_type, "output_type"))
     require(dtype, _MATMUL_DTYPES, "a" if output_type is None else "output_type")
     return _matmul(a, b, (transpose_a, adjoint_a), (transpose_b, adjoint_b), dtype)
 
@@ -173,7 +196,26 @@ def matvec(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The matrices of `a` times the vectors of `b`. The `is_sparse` hints change no result."""
+    """Multiplies the matrices in the last two axes of `a` by the vectors in the last axis of `b`.
+
+    The leading axes are a batch, and broadcast.
+
+    Args:
+        a: An array of shape `(..., m, k)`, once any transpose is applied.
+        b: An array of shape `(..., k)`, with the dtype of `a`.
+        transpose_a: Whether to transpose the matrices first.
+        adjoint_a: Whether to conjugate and transpose them first. It cannot go with `transpose_a`.
+        a_is_sparse: A hint to TensorFlow's kernels, which changes no result.
+        b_is_sparse: A hint to TensorFlow's kernels, which changes no result.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of shape `(..., m)`.
+
+    Examples:
+        >>> tfops.linalg.matvec([[1, 2], [3, 4]], [10, 1])
+        Array([12, 34], dtype=int32)
+    """
     if not b.ndim:
         raise ValueError("b is a scalar, but a vector needs one axis or more.")
     return _matmul(a, b[..., None], (transpose_a, adjoint_a), (False, False), a.dtype)[..., 0]
@@ -189,7 +231,19 @@ def _cross(a: Array, b: Array) -> Array:
     "pairwise", dtypes.REAL, lambda array: [(array(2, 3), array(2, 3))], at="linalg", operands="a b"
 )
 def cross(a: Numbers, b: Numbers, name: str | None = None) -> Array:
-    """The cross products of the vectors along the last axis. The arrays do not broadcast."""
+    """The cross products of the 3-vectors in the last axis of `a` and `b`.
+
+    Unlike in `jnp.cross`, the arrays do not broadcast.
+
+    Args:
+        a: An array of real numbers, of shape `(..., 3)`.
+        b: An array of the same shape and dtype.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.linalg.cross([2, 0, 0], [0, 3, 0])
+        Array([0, 0, 6], dtype=int32)
+    """
     if a.shape != b.shape or a.shape[-1:] != (3,):
         raise ValueError(
             f"a and b need one shape that ends in 3, but have {a.shape} and {b.shape}."
@@ -204,7 +258,19 @@ def cross(a: Numbers, b: Numbers, name: str | None = None) -> Array:
     at="linalg",
 )
 def matrix_transpose(a: Tensor, name: str | None = None, conjugate: bool = False) -> Tensor:
-    """Swaps the last two axes."""
+    """Swaps the last two axes of `a`, which transposes each matrix of a batch.
+
+    Args:
+        a: An array of rank 2 or more and of any dtype, strings included.
+        name: Opens a `jax.named_scope`.
+        conjugate: Whether to conjugate complex values as well.
+
+    Examples:
+        >>> tfops.linalg.matrix_transpose([[1, 2, 3], [4, 5, 6]])
+        Array([[1, 4],
+               [2, 5],
+               [3, 6]], dtype=int32)
+    """
     check_matrices(a, "a")
     swapped = move(jnp.matrix_transpose, a)
     is_complex = dtypes.is_kind(a.dtype, np.complexfloating)
@@ -220,7 +286,23 @@ def matrix_transpose(a: Tensor, name: str | None = None, conjugate: bool = False
     not_on_tpu=[dtypes.INT64],
 )
 def tensordot(a: Numbers, b: Numbers, axes: IntsLike, name: str | None = None) -> Array:
-    """Sums products over paired axes: a count of them, or a list of axes for each array."""
+    """Sums the products of `a` and `b` over pairs of their axes.
+
+    Args:
+        a: An array of int32, int64, floats or complex numbers.
+        b: An array of the same dtype.
+        axes: A count `n`, which pairs the last `n` axes of `a` with the first `n` of `b`, or two
+            lists: the axes of `a` and their partners in `b`. Paired axes have equal lengths. It
+            must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the remaining axes of `a`, followed by those of `b`.
+
+    Examples:
+        >>> tfops.tensordot([[1, 2], [3, 4]], [10, 1], [[0], [0]])
+        Array([13, 24], dtype=int32)
+    """
     if is_scalar(axes):
         if (count := static_size(axes, "axes")) > min(a.ndim, b.ndim):
             raise ValueError(f"axes={count} is more than shapes {a.shape} and {b.shape} both have.")
@@ -234,8 +316,14 @@ def tensordot(a: Numbers, b: Numbers, axes: IntsLike, name: str | None = None) -
     )
 
 
+def _labelled(term: str, per_axis: Sequence[Any]) -> list[tuple[str, Any]]:
+    """Pairs each label of `term` with its axis's entry. The axes under "..." are left out."""
+    before, _, after = term.partition("...")
+    return [*zip(before, per_axis, strict=False), *zip(after[::-1], per_axis[::-1], strict=False)]
+
+
 def _check_labels(equation: str, terms: list[str], inputs: Sequence[Array]) -> None:
-    """Also refuses the broadcasts that `jnp.einsum` would make of a labelled axis of length 1."""
+    """Each term must fit its input, and each label have one length: not even 1 broadcasts."""
     if len(terms) != len(inputs):
         raise ValueError(f"equation={equation!r} names {len(terms)} inputs, not {len(inputs)}.")
     lengths: dict[str, Any] = {}
@@ -243,22 +331,22 @@ def _check_labels(equation: str, terms: list[str], inputs: Sequence[Array]) -> N
         before, dots, after = term.partition("...")
         if (count := len(before + after)) > x.ndim or (count < x.ndim and not dots):
             raise ValueError(f"in equation={equation!r}, {term!r} does not fit shape {x.shape}.")
-        ends = [*zip(before, x.shape, strict=False), *zip(after[::-1], x.shape[::-1], strict=False)]
-        for label, length in ends:
+        for label, length in _labelled(term, x.shape):
             if lengths.setdefault(label, length) != length:
                 raise ValueError(
                     f"in equation={equation!r}, {label} has lengths {lengths[label]} and {length}."
                 )
 
 
-def _parts_by_label(equation: str, _: str, *inputs: Array) -> Parts:
+def _parts_by_label(equation: str, _strategy: str, *inputs: Array) -> Parts:
+    """Each axis of the result is sharded as the inputs' axes with its label are."""
     given, arrow, result = "".join(equation.split()).partition("->")
     labels: dict[str, Parts] = collections.defaultdict(list)
     for term, x in zip(given.split(","), inputs, strict=True):
-        before, after, parts = *term.partition("...")[::2], parts_of(x)
+        before, _, after = term.partition("...")
+        parts = parts_of(x)
         labels["."] = merged([labels["."], parts[len(before) : x.ndim - len(after)]])
-        ends = [*zip(before, parts, strict=False), *zip(after[::-1], parts[::-1], strict=False)]
-        for label, part in ends:
+        for label, part in _labelled(term, parts):
             labels[label] = merged([labels[label], [part]])
     if not arrow:
         result = "..." + "".join(sorted(n for n in labels if given.count(n) == 1))
@@ -277,7 +365,8 @@ def _einsum(equation: str, strategy: str, *inputs: Array) -> Array:
         raise ValueError(
             f"in equation={equation!r}, each label of the result must be an input's, once."
         )
-    # One product is summed in float32 and rounded once. Any other step would be rounded as well.
+    # XLA sums a single product of 16-bit floats in float32. An equation of several steps would be
+    # rounded after each, so its inputs are widened first.
     alone = {label for label in given if sum(label in term for term in terms) == 1}
     kept = {*result} if arrow else {".", *(label for label in given if given.count(label) == 1)}
     if len(terms) == 2 and alone <= kept:
@@ -302,7 +391,24 @@ def _einsum(equation: str, strategy: str, *inputs: Array) -> Array:
 def einsum(
     equation: str, *inputs: ArrayLike, optimize: str = "greedy", name: str | None = None
 ) -> Array:
-    """Sums products of `inputs` over the labels that `equation` leaves out of its result."""
+    """Sums products of `inputs` over the labels that `equation` leaves out of its result.
+
+    Unlike in `jnp.einsum`, a labelled axis of length 1 does not broadcast: only the axes under
+    `...` do. Sums of 16-bit floats are taken in float32, and rounded once.
+
+    Args:
+        equation: A label for each axis of each input, and then those of the result, as in
+            `"ij,jk->ik"`. Three dots stand for any other axes. Without `->`, the result has the
+            labels that occur once, in alphabetical order.
+        *inputs: One array for each term of `equation`, all of one dtype.
+        optimize: How to search for the order in which to multiply three inputs or more: `"greedy"`,
+            `"optimal"`, `"branch-2"`, `"branch-all"` or `"auto"`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.einsum("ij,ij->i", [[1, 2], [3, 4]], [[10, 1], [1, 10]])
+        Array([12, 43], dtype=int32)
+    """
     if not isinstance(equation, str) or not inputs:
         raise TypeError('give an equation, such as "ij,jk->ik", and then its inputs.')
     arrays = convert_each(inputs, "inputs")
@@ -324,9 +430,9 @@ def _matrix_norm(x: Array, order: float, axes: Axes) -> Array:
 def _vector_norm(x: Array, order: str | float, axes: Axes) -> Array:
     if isinstance(order, str) or not order > 0:
         raise ValueError(f"ord={order!r} is no vector norm. Give 'euclidean' or a positive number.")
-    if order == 1:
-        return magnitude(x).sum(axes, keepdims=True)
     sizes = magnitude(x)
+    if order == 1:
+        return sizes.sum(axes, keepdims=True)
     if order == math.inf:
         return reduce(largest, sizes, axis=axes, keepdims=True)
     unit = jnp.ones((), sizes.dtype)
@@ -335,6 +441,7 @@ def _vector_norm(x: Array, order: str | float, axes: Axes) -> Array:
         tiny = jnp.finfo(sizes.dtype).tiny
         unit = jnp.clip(peak, tiny * 2**24, 1 / tiny)
     shares = quotient(sizes, unit)
+    # Zeros are kept out of the power, whose slope there may be infinite.
     powers = jnp.where(shares == 0, 0, jnp.where(shares == 0, 1, shares) ** order)
     return unit * root(powers.sum(axes, keepdims=True), order)
 
@@ -379,9 +486,31 @@ def norm(
     keepdims: bool | None = None,
     name: str | None = None,
 ) -> Array:
-    """A vector norm over one axis or all, or a matrix norm over a pair of axes.
+    """The vector norm of `tensor` over one axis or all, or its matrix norm over a pair of axes.
 
-    The gradient of a vector norm is 0 at zero, where that of `jnp.linalg.norm` is NaN.
+    Unlike in `jnp.linalg.norm`, a matrix counts as one long vector unless `axis` is a pair, and the
+    gradient of a vector norm at zero is 0, not NaN. 16-bit floats are summed in float32. The
+    Euclidean norm is infinite if the sum of squares overflows.
+
+    Args:
+        tensor: An array of floats or complex numbers.
+        ord: For vectors, `"euclidean"` or any positive number, `np.inf` included. For matrices,
+            `"euclidean"` or `"fro"` (which are the same), 1, 2 or `np.inf`. It must be static under
+            `jax.jit`.
+        axis: One axis for vector norms, a pair for matrix norms, or None to take all elements as
+            one vector. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1. None means False.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the dtype of `tensor`. For complex numbers, that holds only of the Euclidean
+        norm, and the other norms have a real dtype.
+
+    Examples:
+        >>> print(jnp.round(tfops.norm([[3.0, -4.0], [0.0, 2.0]], axis=1), 2))
+        [5. 2.]
+        >>> tfops.norm([[3.0, -4.0], [0.0, 2.0]], ord=1)
+        Array(9., dtype=float32)
     """
     axes, matrix = static_axes(axis, tensor.ndim), axis is not None and not is_scalar(axis)
     if matrix and len(axes) != 2:
@@ -389,7 +518,7 @@ def norm(
     return _norm(tensor, _order(ord), axes, matrix, bool(keepdims))
 
 
-def _diagonals(count: ArrayLike, argument: str, length: Dim) -> int | Array:
+def _diagonal_count(count: ArrayLike, argument: str, length: Dim) -> int | Array:
     """A count of diagonals, as a Python integer unless it is traced."""
     if type(count) is not int:
         array = convert_indices(count, argument)
@@ -417,8 +546,27 @@ _fixed_band = jax.jit(_band, static_argnums=(1, 2), inline=INLINE)
 def band_part(
     input: Tensor, num_lower: ArrayLike, num_upper: ArrayLike, name: str | None = None
 ) -> Tensor:
-    """Zeroes all but so many diagonals below and above the main one. A negative count keeps all."""
+    """Keeps a band around the main diagonal of each matrix in `input`, and zeroes the rest.
+
+    Counts of `-1, 0` give `jnp.tril`, and `0, -1` give `jnp.triu`. Either count may be traced.
+
+    Args:
+        input: An array of rank 2 or more and of any dtype. Strings outside the band become empty.
+        num_lower: How many diagonals below the main one to keep. A negative count keeps all.
+        num_upper: How many diagonals above the main one to keep. A negative count keeps all.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: `num_lower` is more than the number of rows, or `num_upper` more than that of
+            columns. A traced count cannot be checked, and then keeps all.
+
+    Examples:
+        >>> tfops.linalg.band_part([[1, 2, 3], [4, 5, 6], [7, 8, 9]], 1, 0)
+        Array([[1, 0, 0],
+               [4, 5, 0],
+               [0, 8, 9]], dtype=int32)
+    """
     check_matrices(input, "input")
-    lower = _diagonals(num_lower, "num_lower", input.shape[-2])
-    upper = _diagonals(num_upper, "num_upper", input.shape[-1])
+    lower = _diagonal_count(num_lower, "num_lower", input.shape[-2])
+    upper = _diagonal_count(num_upper, "num_upper", input.shape[-1])
     return (_fixed_band if type(lower) is type(upper) is int else _band)(input, lower, upper)

@@ -1,9 +1,4 @@
-"""Sorting, and the positions of extremes.
-
-Of equal elements, such as 0.0 and -0.0, the earlier comes first. NaN counts as the largest value,
-and `argmin` finds it too, as `reduce_min` does. Off the CPU, `top_k` orders zeros and NaNs by their
-sign.
-"""
+"""Sorting, and the positions of extremes."""
 
 from __future__ import annotations
 
@@ -42,7 +37,11 @@ _POSITION_DTYPES, _TOP_K_DTYPES = named("int16 uint16 int32 int64"), named("int1
 
 @public("typing")
 class TopK(NamedTuple):
-    """What `tfops.math.top_k` gives."""
+    """The result of `tfops.math.top_k`: a named tuple of `values` and `indices`.
+
+    The `values` are the largest elements in descending order, and the `indices` are their positions
+    along the last axis of the input.
+    """
 
     values: Array
     indices: Array
@@ -86,7 +85,8 @@ def _top_k(x: Array, k: Dim, index_dtype: np.dtype) -> tuple[Array, Array]:
     indices = by_platform(
         lax.stop_gradient(x),
         cpu=lambda x: _top_indices_on_cpu(x, k),
-        default=lambda x: lax.top_k(x, k)[1],  # Keys would be a second copy of `x` on the device.
+        # Evening out the signs of zeros and NaNs would take a second copy of `x` on the device.
+        default=lambda x: lax.top_k(x, k)[1],
     )
     return jnp.take_along_axis(x, indices, -1, mode="clip"), indices.astype(index_dtype)
 
@@ -119,7 +119,23 @@ def argmax(
     output_type: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
-    """The position of the largest element along `axis`: by default the first, not all."""
+    """The position of the largest element of `input` along `axis`.
+
+    By default it searches axis 0, where `jnp.argmax` flattens. Of equal elements, the first wins. A
+    NaN wins over any number, as in `reduce_max`, though TensorFlow passes over it.
+
+    Args:
+        input: An array of booleans or real numbers, of rank 1 or more.
+        axis: The axis to search, which cannot be empty. None means 0. It must be static under
+            `jax.jit`.
+        output_type: int16, uint16, int32 or int64. int64 narrows to int32 unless `jax_enable_x64`
+            is on.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.argmax([[1, 9, 3], [4, 2, 3]])
+        Array([1, 0, 0], dtype=int32)
+    """
     return _position(lax.argmax, input, axis, output_type)
 
 
@@ -136,7 +152,23 @@ def argmin(
     output_type: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
-    """The position of the smallest element along `axis`: by default the first, not all."""
+    """The position of the smallest element of `input` along `axis`.
+
+    By default it searches axis 0, where `jnp.argmin` flattens. Of equal elements, the first wins. A
+    NaN wins over any number, as in `reduce_min`, though TensorFlow passes over it.
+
+    Args:
+        input: An array of booleans or real numbers, of rank 1 or more.
+        axis: The axis to search, which cannot be empty. None means 0. It must be static under
+            `jax.jit`.
+        output_type: int16, uint16, int32 or int64. int64 narrows to int32 unless `jax_enable_x64`
+            is on.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.argmin([[1, 9, 3], [4, 2, 3]], axis=1)
+        Array([0, 1], dtype=int32)
+    """
     return _position(lax.argmin, input, axis, output_type)
 
 
@@ -153,7 +185,27 @@ def top_k(
     index_type: DTypeLike = INT32,
     name: str | None = None,
 ) -> TopK:
-    """The `k` largest `values` along the last axis, and their `indices`. They are always sorted."""
+    """The `k` largest elements along the last axis of `input`, and their positions.
+
+    Of equal elements, the earlier comes first. On a CPU, 0.0 and -0.0 are equal, and NaN counts as
+    the largest value. On a GPU or a TPU, zeros and NaNs are ordered by their sign, as in
+    `lax.top_k`.
+
+    Args:
+        input: An array of real numbers, of rank 1 or more.
+        k: How many to take, at most the length of the last axis. It must be static under `jax.jit`.
+        sorted: Has no effect, since the values are always in descending order.
+        index_type: The dtype of the positions: int16, int32 or int64.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A named tuple of `values` and `indices`, each shaped as `input` with a last axis of length
+        `k`.
+
+    Examples:
+        >>> tfops.math.top_k([3, 9, 1, 7], k=2)
+        TopK(values=Array([9, 7], dtype=int32), indices=Array([1, 3], dtype=int32))
+    """
     k, length = static_size(k, "k"), input.shape[static_axis(-1, input.ndim)]
     if k > length:
         raise ValueError(f"k={k} is more than the last axis of shape {input.shape} holds.")
@@ -169,7 +221,20 @@ def _is_descending(direction: str) -> bool:
 def sort(
     values: Numbers, axis: IntLike = -1, direction: str = "ASCENDING", name: str | None = None
 ) -> Array:
-    """Sorts along `axis`. NaN counts as the largest value."""
+    """Puts `values` in ascending or descending order along `axis`.
+
+    NaN counts as the largest value. Equal elements, such as 0.0 and -0.0, keep their order.
+
+    Args:
+        values: An array of real numbers, of rank 1 or more.
+        axis: The axis to sort along. It must be static under `jax.jit`.
+        direction: `"ASCENDING"` or `"DESCENDING"`, in any letter case.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.sort([3, 9, 1], direction="DESCENDING")
+        Array([9, 3, 1], dtype=int32)
+    """
     return _sort(values, static_axis(axis, values.ndim), _is_descending(direction))
 
 
@@ -186,7 +251,25 @@ def argsort(
     stable: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The int32 positions that sort `values` along `axis`. The sort is always stable."""
+    """The positions that would put `values` in order along `axis`.
+
+    NaN counts as the largest value. Equal elements, such as 0.0 and -0.0, keep their order in
+    either direction.
+
+    Args:
+        values: An array of real numbers, of rank 1 or more.
+        axis: The axis to sort along. It must be static under `jax.jit`.
+        direction: `"ASCENDING"` or `"DESCENDING"`, in any letter case.
+        stable: Has no effect, since the sort is always stable.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An int32 array shaped as `values`.
+
+    Examples:
+        >>> tfops.argsort([30, 10, 20, 10])
+        Array([1, 3, 2, 0], dtype=int32)
+    """
     return _argsort(values, static_axis(axis, values.ndim), _is_descending(direction))
 
 
@@ -216,10 +299,24 @@ def searchsorted(
     out_type: DTypeLike = INT32,
     name: str | None = None,
 ) -> Array:
-    """Where each value would go in its row of `sorted_sequence`, to keep the row in order.
+    """Where each of `values` would go in its row of `sorted_sequence`, to keep that row in order.
 
-    Unlike in `jnp.searchsorted`, all axes but the last are a batch. With `side="right"`, a value
-    goes after those that equal it.
+    Unlike in `jnp.searchsorted`, all axes but the last are a batch. NaN counts as the largest
+    value.
+
+    Args:
+        sorted_sequence: Real numbers that ascend along the last axis, which is not checked.
+        values: The numbers to place, with the same dtype and the same number of rows.
+        side: `"left"` places a value before those that equal it, and `"right"` after them.
+        out_type: The dtype of the positions: int32 or int64.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array shaped as `values`, with positions from 0 to the length of a sorted row.
+
+    Examples:
+        >>> tfops.searchsorted([10, 20, 30], [5, 20, 35], side="right")
+        Array([0, 2, 3], dtype=int32)
     """
     rows = [math.prod(x.shape[:-1]) for x in (sorted_sequence, values) if x.ndim]
     if len(rows) < 2 or rows[0] != rows[1]:

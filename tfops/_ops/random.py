@@ -1,7 +1,7 @@
 """Stateless random ops: the same seed, a pair of integers, always gives the same values.
 
-`stateless_uniform`, `split` and the mask of `stateless_dropout` match TensorFlow's CPU kernels bit
-for bit, and `stateless_normal` to rounding. The others match in distribution.
+Those that use `draws` reproduce TensorFlow's values. The others hand a key to JAX's samplers, and
+match TensorFlow only in distribution.
 """
 
 from __future__ import annotations
@@ -53,7 +53,8 @@ from tfops._kernels.arithmetic import quotient
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.fusion import store_on_cpu
 
-_REAL = dtypes.named("float16 float32 float64")
+_IEEE_FLOAT = dtypes.named("float16 float32 float64")
+_COUNT_DTYPES = INDEX + _IEEE_FLOAT
 _ALGORITHMS = {3: "auto_select", 1: "philox"}  # By their numbers in `tf.random.Algorithm`.
 _SEED = np.array([7, -11], np.int32)
 
@@ -63,6 +64,7 @@ def _random(dtypes: Any, samples: Any, **options: Any) -> Callable[[Function], F
 
 
 def _seed(value: ArrayLike, alg: str | int | None = None, argument: str = "alg") -> Numbers:
+    """Reads a seed, and checks that `alg` is a name, number or enum member that means Philox."""
     if alg is not None:
         name = _ALGORITHMS.get(int(alg), alg) if isinstance(alg, int | np.integer) else alg
         static_choice(getattr(name, "name", name), (*_ALGORITHMS.values(),), argument)
@@ -81,6 +83,7 @@ def _key(seed: Array, *parameters: Array) -> Array:
 
 
 def _shape(value: IntsLike, *parameters: Numbers) -> Shape:
+    """Reads the shape of a draw, which must end in the common shape of the `parameters`."""
     shape = static_shape(value, "shape")
     check_size(shape, INT64)
     if is_static(shape) and 2 * math.prod(shape) > philox.MAX_WORDS:
@@ -91,6 +94,11 @@ def _shape(value: IntsLike, *parameters: Numbers) -> Shape:
     if shape[len(shape) - len(tail) :] != tail:
         raise ValueError(f"shape={list(shape)} must end in the shape of the parameters, {tail}.")
     return shape
+
+
+def _working_dtype(dtype: np.dtype) -> np.dtype:
+    """The float in which JAX's samplers work, for values of `dtype`."""
+    return narrowed(dtype) if dtype == np.float64 else FLOAT32
 
 
 def _uniform_integers(
@@ -130,14 +138,28 @@ def stateless_uniform(
     name: str | None = None,
     alg: str | int = "auto_select",
 ) -> Array:
-    """Uniform values from `minval` up to `maxval`, equal to TensorFlow's bit for bit.
+    """Draws values uniformly from `minval` up to, but not including, `maxval`.
 
-    For floats `maxval` is 1 by default. For integers give both bounds, or both as None for the
-    dtype's whole range.
+    They equal those of TensorFlow's CPU kernel bit for bit. For integers, give both bounds as
+    scalars, or both as None for the whole range of the dtype. uint32 and uint64 have only that
+    range.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        minval: The lower bound. For floats it may be an array that broadcasts with `shape`.
+        maxval: The upper bound, likewise. For floats None means 1.
+        dtype: A float dtype, or an integer one of 32 or 64 bits.
+        name: Opens a `jax.named_scope`.
+        alg: `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
+
+    Raises:
+        ValueError: For integers, `minval` is not less than `maxval`. Traced bounds cannot be
+            checked.
 
     Examples:
-        >>> tfops.random.stateless_uniform([4], [1, 2], 0, 10, tfops.int32).shape
-        (4,)
+        >>> tfops.random.stateless_uniform([4], [1, 2], 0, 10, tfops.int32)
+        Array([0, 9, 4, 9], dtype=int32)
     """
     shape, seed = _shape(shape), _seed(seed, alg)
     dtype = dtypes.dtype_among(dtype, INDEX + FLOAT + dtypes.named("uint32 uint64"))
@@ -157,7 +179,25 @@ def stateless_uniform(
     differentiable=False,
 )
 def split(seed: ArrayLike, num: IntLike = 2, alg: str | int = "auto_select") -> Array:
-    """`num` new seeds, as the rows of an array, equal to TensorFlow's bit for bit."""
+    """Derives `num` new seeds from `seed`, for draws that must be independent.
+
+    They equal TensorFlow's bit for bit. Unless `jax_enable_x64` is on, an int64 seed narrows, and
+    so gives what TensorFlow gives for an int32 seed.
+
+    Args:
+        seed: Two integers, which may be traced. For a JAX key, pass `jax.random.key_data(key)`.
+        num: How many seeds to make. It must be static under `jax.jit`.
+        alg: `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
+
+    Returns:
+        An integer array of shape `(num, 2)`, with a seed in each row.
+
+    Examples:
+        >>> tfops.random.split([1, 2], num=3)
+        Array([[1105988140, 1738052849],
+               [-335576002,  370444179],
+               [  10670227, -246211131]], dtype=int32)
+    """
     seed = _seed(seed, alg)
     return _uniform_integers(seed, _shape([static_size(num, "num"), 2]), None, None, seed.dtype)
 
@@ -208,12 +248,25 @@ def stateless_normal(
     name: str | None = None,
     alg: str | int = "auto_select",
 ) -> Array:
-    """Normal values, equal to TensorFlow's but for rounding."""
+    """Draws values from the normal distribution with the given `mean` and `stddev`.
+
+    They equal those of TensorFlow's CPU kernel, but for rounding.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        mean: The mean, as a scalar or an array that broadcasts with `shape`.
+        stddev: The standard deviation, likewise.
+        dtype: A float dtype.
+        name: Opens a `jax.named_scope`.
+        alg: `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
+
+    Examples:
+        >>> values = tfops.random.stateless_normal([1000], [1, 2], mean=5.0, stddev=2.0)
+        >>> round(np.mean(values.tolist())), round(np.std(values.tolist()))
+        (5, 2)
+    """
     return _normal(draws.standard_normal, shape, _seed(seed, alg), mean, stddev, dtype)
-
-
-def _working_dtype(dtype: np.dtype) -> np.dtype:
-    return narrowed(dtype) if dtype == np.float64 else FLOAT32
 
 
 @_random(
@@ -228,7 +281,26 @@ def stateless_truncated_normal(
     name: str | None = None,
     alg: str | int = "auto_select",
 ) -> Array:
-    """Normal values within two standard deviations of the mean."""
+    """Draws normal values that lie within two standard deviations of `mean`.
+
+    The values have the distribution of TensorFlow's, but are not the same numbers. Unlike in
+    `jax.random.truncated_normal`, the bounds cannot be chosen.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        mean: The mean, as a scalar or an array that broadcasts with `shape`.
+        stddev: The standard deviation before truncation, likewise. That of the result is about 0.88
+            times as large.
+        dtype: A float dtype.
+        name: Opens a `jax.named_scope`.
+        alg: `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
+
+    Examples:
+        >>> values = tfops.random.stateless_truncated_normal([1000], [1, 2], mean=5.0)
+        >>> round(min(values.tolist())), round(max(values.tolist()))
+        (3, 7)
+    """
     return _normal(_truncated_normal, shape, _seed(seed, alg), mean, stddev, dtype)
 
 
@@ -243,7 +315,7 @@ def _parameter(value: ArrayLike, argument: str, high: float = math.inf, why: str
     return array
 
 
-def _largest(dtype: np.dtype) -> float:
+def _highest_value(dtype: np.dtype) -> float:
     return np.iinfo(dtype).max if is_kind(dtype, np.integer) else float(jnp.finfo(dtype).max)
 
 
@@ -255,7 +327,7 @@ def _largest_mean(counts: Numbers, probs: Numbers, enough: float) -> float:
     return (np.asarray(counts, np.float64) * chances.astype(np.float64)).max(initial=0).item()
 
 
-def _as_the_parameters(shape: Shape, *others: Any) -> Parts:
+def _parts_of_parameters(shape: Shape, *others: Any) -> Parts:
     _, *parameters = (x for x in others if isinstance(x, Array))  # The first is the seed.
     return merged([[()] * len(shape), *map(parts_of, parameters)])
 
@@ -265,19 +337,19 @@ def _as_float(x: Array, like: Array | None = None) -> Array:
 
 
 @jax.jit(static_argnums=(0, 1), inline=INLINE)
-@laid_out(_as_the_parameters, always=True)
+@laid_out(_parts_of_parameters, always=True)
 def _binomial(shape: Shape, dtype: np.dtype, seed: Array, counts: Array, probs: Array) -> Array:
     return distributions.binomial(_key(seed), shape, counts, _as_float(probs, like=counts), dtype)
 
 
 @jax.jit(static_argnums=(0, 1), inline=INLINE)
-@laid_out(_as_the_parameters, always=True)
+@laid_out(_parts_of_parameters, always=True)
 def _poisson(shape: Shape, dtype: np.dtype, seed: Array, lam: Array) -> Array:
     return distributions.poisson(_key(seed, lam), shape, _as_float(lam), dtype)
 
 
 @jax.jit(static_argnums=0, inline=INLINE)
-@laid_out(_as_the_parameters, always=True)
+@laid_out(_parts_of_parameters, always=True)
 def _gamma(shape: Shape, seed: Array, alpha: Array, beta: Array) -> Array:
     values = distributions.gamma(_key(seed, alpha), shape, _as_float(alpha))
     values = elementwise(quotient, values, _as_float(beta)).astype(alpha.dtype)
@@ -302,7 +374,7 @@ def _kept(keep: Array, x: Array, rate: Array) -> Array:
 
 
 @_random(
-    INDEX + _REAL,
+    _COUNT_DTYPES,
     lambda array: [([2, 2], _SEED, [9.0, 40.0], 0.3, array.dtype)],
     differentiable=False,
 )
@@ -314,17 +386,38 @@ def stateless_binomial(
     output_dtype: DTypeLike = INT32,
     name: str | None = None,
 ) -> Array:
-    """The number of successes in `counts` trials, each with a chance of `probs`."""
-    dtype = result_dtype(output_dtype, INDEX + _REAL, "output_dtype")
+    """Draws the number of successes in `counts` trials, each with a chance of `probs`.
+
+    The values have the distribution of TensorFlow's, but are not the same numbers.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        counts: The number of trials, 0 or more. It broadcasts with `probs`, and `shape` must end in
+            their common shape.
+        probs: The chance of success, from 0 to 1.
+        output_dtype: int32, int64, float16, float32 or float64.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: A parameter is out of range, or `counts * probs` is more than `output_dtype`
+            holds. Traced ones cannot be checked, and a result that is too large then saturates.
+
+    Examples:
+        >>> heads = tfops.random.stateless_binomial([1000], [1, 2], counts=10, probs=0.3)
+        >>> round(np.mean(heads.tolist()))
+        3
+    """
+    dtype = result_dtype(output_dtype, _COUNT_DTYPES, "output_dtype")
     counts, probs = _parameter(counts, "counts"), _parameter(probs, "probs", high=1)
     shape = _shape(shape, counts, probs)
-    if (mean := _largest_mean(counts, probs, _largest(dtype))) > _largest(dtype):
+    if (mean := _largest_mean(counts, probs, _highest_value(dtype))) > _highest_value(dtype):
         raise ValueError(f"counts * probs is up to {mean:g}, more than {dtype} holds.")
     return _binomial(shape, dtype, _seed(seed), counts, probs)
 
 
 @_random(
-    INDEX + _REAL, lambda array: [([2, 2], _SEED, [2.0, 30.0], array.dtype)], differentiable=False
+    _COUNT_DTYPES, lambda array: [([2, 2], _SEED, [2.0, 30.0], array.dtype)], differentiable=False
 )
 def stateless_poisson(
     shape: IntsLike,
@@ -333,13 +426,32 @@ def stateless_poisson(
     dtype: DTypeLike = INT32,
     name: str | None = None,
 ) -> Array:
-    """Counts of events, at a rate of `lam`."""
-    dtype = result_dtype(dtype, INDEX + _REAL)
-    lam = _parameter(lam, "lam", _largest(dtype), f", the most that {dtype} holds")
+    """Draws counts of events from the Poisson distribution with the mean `lam`.
+
+    The values have the distribution of TensorFlow's, but are not the same numbers.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        lam: The mean, 0 or more. If it is an array, `shape` must end in its shape.
+        dtype: int32, int64, float16, float32 or float64.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: `lam` is negative, or more than `dtype` holds. A traced one cannot be checked,
+            and a result that is too large then saturates.
+
+    Examples:
+        >>> events = tfops.random.stateless_poisson([1000, 2], [1, 2], lam=[1.0, 4.0])
+        >>> np.round(np.mean(events.tolist(), axis=0))
+        array([1., 4.])
+    """
+    dtype = result_dtype(dtype, _COUNT_DTYPES)
+    lam = _parameter(lam, "lam", _highest_value(dtype), f", the most that {dtype} holds")
     return _poisson(_shape(shape, lam), dtype, _seed(seed), lam)
 
 
-@_random(_REAL, lambda array: [([2, 2], _SEED, [0.5, 3.0], array(low=1), array.dtype)])
+@_random(_IEEE_FLOAT, lambda array: [([2, 2], _SEED, [0.5, 3.0], array(low=1), array.dtype)])
 def stateless_gamma(
     shape: IntsLike,
     seed: ArrayLike,
@@ -348,8 +460,30 @@ def stateless_gamma(
     dtype: DTypeLike = FLOAT32,
     name: str | None = None,
 ) -> Array:
-    """Gamma values with concentration `alpha` and rate `beta`, differentiable in both."""
-    dtype = result_dtype(dtype, _REAL)
+    """Draws values from the gamma distribution with concentration `alpha` and rate `beta`.
+
+    The values have the distribution of TensorFlow's, but are not the same numbers. They are
+    differentiable in both parameters, and are never below the smallest positive normal number of
+    `dtype`.
+
+    Args:
+        shape: The shape to draw, of at most `2**33` values. It must be static under `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        alpha: The concentration. It broadcasts with `beta`, and `shape` must end in their common
+            shape.
+        beta: The rate, so that the mean is `alpha / beta`. None means 1.
+        dtype: float16, float32 or float64.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: `alpha` or `beta` is negative. Traced ones cannot be checked.
+
+    Examples:
+        >>> values = tfops.random.stateless_gamma([1000], [1, 2], alpha=6.0, beta=2.0)
+        >>> round(np.mean(values.tolist()))
+        3
+    """
+    dtype = result_dtype(dtype, _IEEE_FLOAT)
     alpha = _parameter(convert(alpha, "alpha", dtype), "alpha")
     beta = _parameter(convert(1 if beta is None else beta, "beta", dtype), "beta")
     return _gamma(_shape(shape, alpha, beta), _seed(seed), alpha, beta)
@@ -365,10 +499,27 @@ def stateless_categorical(
     dtype: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
-    """For each row of `logits`, `num_samples` classes drawn in proportion to `exp(logits)`.
+    """Draws `num_samples` classes for each row of `logits`, in proportion to `exp(logits)`.
 
-    As in TensorFlow, a class whose logit is not finite is never drawn, and a row with no finite
-    logit gives the number of classes.
+    The values have the distribution of TensorFlow's, but are not the same numbers. As in
+    TensorFlow, a class whose logit is not finite is never drawn, and a row with no finite logit
+    gives the number of classes.
+
+    Args:
+        logits: Floats of shape `(batch, classes)`: logarithms of weights that need not sum to 1.
+        num_samples: How many to draw for each row, with replacement. It must be static under
+            `jax.jit`.
+        seed: Two integers, which may be traced. The same seed always gives the same values.
+        dtype: int32 or int64. int64 narrows to int32 unless `jax_enable_x64` is on.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of shape `(batch, num_samples)`.
+
+    Examples:
+        >>> tfops.random.stateless_categorical([[0.0, -np.inf], [-np.inf, 0.0]], 3, [1, 2])
+        Array([[0, 0, 0],
+               [1, 1, 1]], dtype=int32)
     """
     if logits.ndim != 2 or logits.shape[1] == 0:
         raise ValueError(f"logits has shape {logits.shape}, but must be [batch, classes].")
@@ -393,9 +544,24 @@ def stateless_dropout(
     noise_shape: IntsLike | None = None,
     name: str | None = None,
 ) -> Array:
-    """Zeroes a share `rate` of the elements, the same as TensorFlow does, and scales up the rest.
+    """Zeroes each element of `x` with a chance of `rate`, and divides the rest by `1 - rate`.
 
-    The mask has the shape `noise_shape`, in which None stands for the length in `x`.
+    So each element keeps its expected value. The mask equals that of TensorFlow's CPU kernel bit
+    for bit.
+
+    Args:
+        x: An array of floats.
+        rate: One number, from 0 up to but not including 1. A traced one cannot be checked.
+        seed: Two integers, which may be traced. The same seed always gives the same mask.
+        rng_alg: None, `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
+        noise_shape: The shape of the mask, which broadcasts to `x`: an axis of length 1 is kept or
+            dropped as a whole. None, for the shape or an entry, means that of `x`. It must be
+            static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.nn.experimental.stateless_dropout([1.0, 2.0, 3.0, 4.0], 0.5, [1, 2])
+        Array([2., 0., 6., 0.], dtype=float32)
     """
     chance = convert(rate, "rate", x.dtype)
     if chance.ndim or ((value := known(chance)) is not None and not 0 <= value < 1):

@@ -1,4 +1,4 @@
-"""Reductions and running totals. An `axis` of None means all axes, unless the op says otherwise."""
+"""Reductions and running totals."""
 
 from __future__ import annotations
 
@@ -100,18 +100,19 @@ def _l2_normalize(x: Array, epsilon: Array, axes: Axes) -> Array:
     return elementwise(lax.mul, wide, factor.astype(wide.dtype)).astype(x.dtype)
 
 
+_cumprod = laid_out(parts_of, always=True)(lax.cumprod)
+
+
 @jax.jit(static_argnums=(1, 2, 3, 4), inline=INLINE)
 @laid_out(parts_of)
 def _running(x: Array, product: bool, axis: int, exclusive: bool, reverse: bool) -> Array:
     totals = (_cumprod if product else lax.cumsum)(widen(x), axis, reverse).astype(x.dtype)
     if not exclusive:
         return totals
+    # The totals move along by one, and the first place gets 1 for products or 0 for sums.
     shift = [(0, 0, 0)] * x.ndim
     shift[axis] = (-1, 1, 0) if reverse else (1, -1, 0)
     return lax.pad(totals, np.array(product, x.dtype), shift)
-
-
-_cumprod = laid_out(parts_of, always=True)(lax.cumprod)
 
 
 def _half_sum_of_squares(x: Array, axes: Axes) -> Array:
@@ -120,7 +121,7 @@ def _half_sum_of_squares(x: Array, axes: Axes) -> Array:
 
 @jax.jit(static_argnums=(1, 2, 3), inline=INLINE)
 def _count_nonzero(x: Tensor, axes: Axes, keepdims: bool, dtype: np.dtype) -> Array:
-    cells = storage(x)
+    cells = storage(x)  # Strings have a further axis, which is all zeros only for an empty one.
     is_nonzero = jnp.any(cells != 0, tuple(range(x.ndim, cells.ndim)))
     return jnp.sum(is_nonzero, axes, narrowed(INT64), keepdims=keepdims).astype(dtype)
 
@@ -137,7 +138,26 @@ def reduce_sum(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The sum. Unlike in `jnp.sum`, small integers keep their dtype, and wrap."""
+    """The sum of the elements of `input_tensor` along `axis`.
+
+    Unlike in `jnp.sum`, small integers keep their dtype, and wrap on overflow. 16-bit floats are
+    summed in float32, and rounded once.
+
+    Args:
+        input_tensor: An array of numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the same dtype. Python integers and shape values give a shape value, which stays
+        static under `jax.jit`.
+
+    Examples:
+        >>> tfops.reduce_sum(jnp.array([[1, 2], [3, 4]]), axis=1, keepdims=True)
+        Array([[3],
+               [7]], dtype=int32)
+    """
     return reduce(lax.reduce_sum, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -148,7 +168,25 @@ def reduce_prod(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The product."""
+    """The product of the elements of `input_tensor` along `axis`.
+
+    Unlike in `jnp.prod`, small integers keep their dtype, and wrap on overflow. 16-bit floats are
+    multiplied in float32, and rounded once.
+
+    Args:
+        input_tensor: An array of numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the same dtype. Python integers and shape values give a shape value, which stays
+        static under `jax.jit`.
+
+    Examples:
+        >>> tfops.reduce_prod(jnp.array([[1, 2], [3, 4]]), axis=0)
+        Array([3, 8], dtype=int32)
+    """
     return reduce(_product, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -159,7 +197,25 @@ def reduce_max(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The largest element, or for none the dtype's lowest value."""
+    """The largest element of `input_tensor` along `axis`.
+
+    Any NaN makes the result NaN. Elements that tie share the gradient equally. Where `jnp.max`
+    refuses an empty axis, this gives minus infinity, or the lowest integer of the dtype.
+
+    Args:
+        input_tensor: An array of real numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the same dtype. Python integers and shape values give a shape value, which stays
+        static under `jax.jit`.
+
+    Examples:
+        >>> tfops.reduce_max(jnp.array([[1, 5], [4, 2]]), axis=1)
+        Array([5, 4], dtype=int32)
+    """
     return reduce(largest, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -170,7 +226,25 @@ def reduce_min(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The smallest element, or for none the dtype's highest value."""
+    """The smallest element of `input_tensor` along `axis`.
+
+    Any NaN makes the result NaN. Elements that tie share the gradient equally. Where `jnp.min`
+    refuses an empty axis, this gives infinity, or the highest integer of the dtype.
+
+    Args:
+        input_tensor: An array of real numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of the same dtype. Python integers and shape values give a shape value, which stays
+        static under `jax.jit`.
+
+    Examples:
+        >>> tfops.reduce_min(jnp.array([[1, 5], [4, 2]]), axis=1)
+        Array([1, 2], dtype=int32)
+    """
     return reduce(smallest, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -181,7 +255,20 @@ def reduce_any(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """Whether any element is true."""
+    """Whether any element of `input_tensor` along `axis` is true.
+
+    An empty axis gives False.
+
+    Args:
+        input_tensor: An array of booleans. Unlike in `jnp.any`, numbers are refused.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reduce_any([[True, False], [False, False]], axis=1)
+        Array([ True, False], dtype=bool)
+    """
     return reduce(lax.reduce_or, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -192,7 +279,20 @@ def reduce_all(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """Whether all elements are true."""
+    """Whether every element of `input_tensor` along `axis` is true.
+
+    An empty axis gives True.
+
+    Args:
+        input_tensor: An array of booleans. Unlike in `jnp.all`, numbers are refused.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reduce_all([[True, True], [True, False]], axis=1)
+        Array([ True, False], dtype=bool)
+    """
     return reduce(lax.reduce_and, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -203,7 +303,24 @@ def reduce_mean(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The mean. Unlike in `jnp.mean`, integers stay integers, rounded towards zero."""
+    """The mean of the elements of `input_tensor` along `axis`.
+
+    Unlike in `jnp.mean`, integers stay integers: they are summed in 64 bits, and the mean is
+    rounded towards zero. 16-bit floats are summed in float32, and rounded once. A sum of floats
+    that overflows makes the mean infinite.
+
+    Args:
+        input_tensor: An array of numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.reduce_mean([1.0, 2.0])
+        Array(1.5, dtype=float32)
+        >>> tfops.reduce_mean([1, 2])
+        Array(1, dtype=int32)
+    """
     return reduce(mean, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -214,7 +331,21 @@ def reduce_euclidean_norm(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The root of the sum of squares, in the dtype of the input."""
+    """The square root of the sum of the squared magnitudes of `input_tensor` along `axis`.
+
+    The result has the dtype of the input, so for integers it is rounded down, and their sum may
+    wrap. 16-bit floats are summed in float32. Where the norm is 0 its gradient is 0, not NaN.
+
+    Args:
+        input_tensor: An array of numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(jnp.round(tfops.math.reduce_euclidean_norm([[3.0, 4.0], [5.0, 12.0]], axis=1), 2))
+        [ 5. 13.]
+    """
     return reduce(_euclidean_norm, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -225,7 +356,18 @@ def reduce_logsumexp(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """`log(sum(exp(x)))`, without overflow."""
+    """`log(sum(exp(input_tensor)))` along `axis`, computed so that large values do not overflow.
+
+    Args:
+        input_tensor: An array of floats. 16-bit ones are summed in float32.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(f"{tfops.reduce_logsumexp([1000.0, 1000.0]):.1f}")
+        1000.7
+    """
     return reduce(_logsumexp, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -236,7 +378,21 @@ def reduce_variance(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The variance, dividing by the number of elements."""
+    """The variance of the elements of `input_tensor` along `axis`.
+
+    The sum of squared deviations is divided by the number of elements, not by one less. Complex
+    numbers give a real result. 16-bit floats are summed in float32.
+
+    Args:
+        input_tensor: An array of floats or complex numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.math.reduce_variance([[1.0, 5.0], [2.0, 2.0]], axis=1)
+        Array([4., 0.], dtype=float32)
+    """
     return reduce(_variance, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -247,7 +403,22 @@ def reduce_std(
     keepdims: bool = False,
     name: str | None = None,
 ) -> Array:
-    """The standard deviation, dividing by the number of elements."""
+    """The standard deviation of the elements of `input_tensor` along `axis`.
+
+    It is the square root of `reduce_variance`, which divides by the number of elements, not by one
+    less. So it is real for complex numbers, and infinite if the sum of squares overflows. Where it
+    is 0 its gradient is 0, while that of `jnp.std` is NaN.
+
+    Args:
+        input_tensor: An array of floats or complex numbers.
+        axis: The axis or axes to reduce, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> print(jnp.round(tfops.math.reduce_std([[1.0, 5.0], [2.0, 2.0]], axis=1), 2))
+        [2. 0.]
+    """
     return reduce(_deviation, input_tensor, axis=axis, keepdims=keepdims)
 
 
@@ -264,7 +435,26 @@ def moments(
     keepdims: bool = False,
     name: str | None = None,
 ) -> tuple[Array, Array]:
-    """The mean and the variance. As in TensorFlow, `shift` has no effect."""
+    """The mean and the variance of `x` along `axes`.
+
+    The variance divides by the number of elements. It has its true second derivative, where
+    TensorFlow's holds the mean constant. 16-bit floats are summed in float32. For integers the mean
+    is rounded towards zero, and so is the variance about that rounded mean.
+
+    Args:
+        x: An array of real numbers.
+        axes: The axis or axes to reduce. They must be static under `jax.jit`.
+        shift: Has no effect, as in TensorFlow.
+        keepdims: Whether the reduced axes stay, with length 1.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        The pair `(mean, variance)`, both with the dtype of `x`.
+
+    Examples:
+        >>> tfops.nn.moments([[1.0, 2.0], [5.0, 2.0]], axes=[0])
+        (Array([3., 2.], dtype=float32), Array([4., 0.], dtype=float32))
+    """
     return _moments(x, static_axes(axes, x.ndim, "axes"), keepdims)
 
 
@@ -286,7 +476,24 @@ def l2_normalize(
     name: str | None = None,
     dim: IntsLike | None = None,
 ) -> Array:
-    """`x / sqrt(max(sum(abs(x) ** 2), epsilon))`. `dim` is an older name for `axis`."""
+    """Scales `x` so that its Euclidean norm along `axis` is 1.
+
+    It computes `x / sqrt(max(sum(abs(x) ** 2), epsilon))`, so a vector of zeros stays zero. 16-bit
+    floats are summed in float32. If the sum of squares overflows, the result is 0.
+
+    Args:
+        x: An array of floats or complex numbers.
+        axis: The axis or axes to normalise over, or None for all. It must be static under
+            `jax.jit`.
+        epsilon: The least sum of squares to use, which guards against division by zero.
+        name: Opens a `jax.named_scope`.
+        dim: An older name for `axis`. Give only one of them.
+
+    Examples:
+        >>> np.round(tfops.math.l2_normalize([[3.0, 4.0], [0.0, 0.0]], axis=1).tolist(), 2)
+        array([[0.6, 0.8],
+               [0. , 0. ]])
+    """
     if axis is not None and dim is not None:
         raise ValueError(f"axis={axis} and dim={dim} are the same argument. Give only axis.")
     real = np.dtype(np.float64 if x.dtype in (np.float64, np.complex128) else np.float32)
@@ -307,7 +514,24 @@ def cumsum(
     reverse: bool = False,
     name: str | None = None,
 ) -> Array:
-    """Running sums along `axis`. By default that is the first, where `jnp.cumsum` flattens."""
+    """The running sums of `x` along `axis`.
+
+    Unlike `jnp.cumsum`, it never flattens `x`. Integers keep their dtype, and wrap on overflow.
+    16-bit floats are summed in float32, and rounded once.
+
+    Args:
+        x: An array of numbers, of rank 1 or more.
+        axis: The axis to run along. It must be static under `jax.jit`.
+        exclusive: Whether each sum leaves out its own element, so that the first is 0.
+        reverse: Whether to run from the end of the axis to its start.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.cumsum([1, 2, 4])
+        Array([1, 3, 7], dtype=int32)
+        >>> tfops.cumsum([1, 2, 4], exclusive=True, reverse=True)
+        Array([6, 4, 0], dtype=int32)
+    """
     return _running(x, False, static_axis(axis, x.ndim), exclusive, reverse)
 
 
@@ -324,7 +548,22 @@ def cumprod(
     reverse: bool = False,
     name: str | None = None,
 ) -> Array:
-    """Running products along `axis`. By default that is the first, where `jnp.cumprod` flattens."""
+    """The running products of `x` along `axis`.
+
+    Unlike `jnp.cumprod`, it never flattens `x`. Integers keep their dtype, and wrap on overflow.
+    16-bit floats are multiplied in float32, and rounded once.
+
+    Args:
+        x: An array of numbers, of rank 1 or more.
+        axis: The axis to run along. It must be static under `jax.jit`.
+        exclusive: Whether each product leaves out its own element, so that the first is 1.
+        reverse: Whether to run from the end of the axis to its start.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.math.cumprod([2, 3, 4], exclusive=True)
+        Array([1, 2, 6], dtype=int32)
+    """
     return _running(x, True, static_axis(axis, x.ndim), exclusive, reverse)
 
 
@@ -342,14 +581,34 @@ def count_nonzero(
     dtype: DTypeLike = INT64,
     name: str | None = None,
 ) -> Array:
-    """How many elements are not zero, false or the empty string."""
+    """How many elements of `input` along `axis` are not zero, false or the empty string.
+
+    Args:
+        input: An array of booleans, numbers or strings. NaN counts as not zero.
+        axis: The axis or axes to count along, or None for all. It must be static under `jax.jit`.
+        keepdims: Whether the reduced axes stay, with length 1. None means False.
+        dtype: The dtype of the counts. int64 narrows to int32 unless `jax_enable_x64` is on.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.math.count_nonzero([[0, 7, 0], [1, -1, 0]], axis=1)
+        Array([1, 2], dtype=int32)
+    """
     axes = static_axes(axis, input.ndim)
     return _count_nonzero(input, axes, bool(keepdims), result_dtype(dtype, NUMBER))
 
 
 @op("reduce_float", FLOAT, lambda array: [(array(2, 3),)], at="nn")
 def l2_loss(t: Numbers, name: str | None = None) -> Array:
-    """Half the sum of the squares."""
+    """Half the sum of the squares of all elements of `t`, the usual penalty on weights.
+
+    `t` holds floats, and the result is a scalar of its dtype. 16-bit floats are summed in float32,
+    and rounded once.
+
+    Examples:
+        >>> tfops.nn.l2_loss([3.0, 4.0])
+        Array(12.5, dtype=float32)
+    """
     return reduce(_half_sum_of_squares, t, axis=None, keepdims=False)
 
 
@@ -361,7 +620,19 @@ def l2_loss(t: Numbers, name: str | None = None) -> Array:
     operands="",
 )
 def add_n(inputs: Sequence[ArrayLike], name: str | None = None) -> Array:
-    """The sum of a list of arrays, which have one shape. Narrow floats are rounded once."""
+    """The elementwise sum of all the arrays in `inputs`.
+
+    16-bit floats are summed in float32, and rounded once.
+
+    Args:
+        inputs: A list of one or more arrays of numbers, with one shape and one dtype. They do not
+            broadcast.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.add_n([[1, 2], [10, 20], [100, 200]])
+        Array([111, 222], dtype=int32)
+    """
     terms = convert_list(inputs, "inputs")
     require(terms[0].dtype, NUMBER, "inputs[0]")
     if len(shapes := {x.shape for x in terms}) > 1:

@@ -1,7 +1,4 @@
-"""Reductions over the slices that share an id, and counts of integers.
-
-Concrete ids are checked. A slice whose traced id is out of range is dropped.
-"""
+"""Reductions over the slices that share an id, and counts of integers."""
 
 from __future__ import annotations
 
@@ -52,6 +49,7 @@ _COUNT_DTYPES = INDEX + WIDE_FLOAT
 
 
 def _fold(method: str, start: Any, x: Array, ids: Array, count: Dim) -> Array:
+    """Combines each row into its segment by a `method` of `.at[]`. Ids out of range are dropped."""
     unfilled = jnp.full((count, *x.shape[1:]), start, x.dtype)
     if count == 0:  # JAX cannot differentiate a scatter into nothing.
         return unfilled
@@ -87,7 +85,10 @@ def _sum_over_root(x: Array, ids: Array, count: Dim) -> Array:
 
 
 def _with_slopes(reduction: Reduction, slopes: Callable[..., Array]) -> Reduction:
-    """`slopes(result, x, ids, count)` gives each element's effect on its own segment."""
+    """`reduction`, with a derivative of our own.
+
+    `slopes(result, x, ids, count)` gives the slope of a segment's result in each of its elements.
+    """
 
     @functools.partial(jax.custom_jvp, nondiff_argnums=(2,))
     def reduce(x: Array, ids: Array, count: Dim) -> Array:
@@ -105,6 +106,7 @@ def _with_slopes(reduction: Reduction, slopes: Callable[..., Array]) -> Reductio
 
 
 def _product_of_others(_: Array, x: Array, ids: Array, count: Dim) -> Array:
+    """For each element, the product of the rest of its segment. It never divides by zero."""
     is_zero, nonzero = x == 0, jnp.where(x == 0, 1, x)
     other_zeros = _sum(is_zero.astype(np.int32), ids, count)[ids] - is_zero
     return jnp.where(other_zeros > 0, 0, quotient(_product(nonzero, ids, count)[ids], nonzero))
@@ -122,6 +124,7 @@ def _shares(result: Array, x: Array, ids: Array, count: Dim) -> Array:
 
 @functools.cache
 def _extreme(method: str, dtype: np.dtype, zero_if_empty: bool) -> Reduction:
+    """The "max" or the "min" of segments. It is cached because it is a static argument of jit."""
     is_integer = is_kind(dtype, np.integer)
     limits = jnp.iinfo(dtype) if is_integer else jnp.finfo(dtype)
     start = np.array(limits.min if method == "max" else limits.max, dtype)
@@ -186,17 +189,27 @@ def _unsorted(family: str, dtypes: Sequence[DType]) -> Callable[[Function], Func
 def segment_sum(
     data: Numbers, segment_ids: ArrayLike, name: str | None = None, *, size: IntLike | None = None
 ) -> Array:
-    """Row `i` is the sum of the rows of `data` whose id is `i`.
+    """Sums the rows of `data` that share an id in the sorted `segment_ids`.
+
+    Row `i` of the result is for id `i`, and is 0 if no row has that id. 16-bit floats are summed in
+    float32, and rounded once. For ids in any order, use `unsorted_segment_sum`.
 
     Args:
-        data: An array of rank 1 or more.
-        segment_ids: A sorted vector, with an id for each row.
+        data: An array of numbers, of rank 1 or more.
+        segment_ids: A sorted vector, with an id of 0 or more for each row of `data`. Traced ids
+            cannot be checked, and a row whose traced id is negative is dropped.
         name: Opens a `jax.named_scope`.
-        size: The number of segments, which traced ids need. Rows with a higher id are dropped.
+        size: The number of segments, which must be static. Rows with an id of `size` or more are
+            dropped. None means the highest id plus 1, and works only if the ids are not traced.
+
+    Returns:
+        An array with the dtype of `data` and a row for each segment.
 
     Examples:
         >>> tfops.math.segment_sum([1, 2, 4], [0, 0, 2])
         Array([3, 0, 4], dtype=int32)
+        >>> jax.jit(lambda ids: tfops.math.segment_sum([1, 2, 4], ids, size=4))(np.int32([0, 0, 2]))
+        Array([3, 0, 4, 0], dtype=int32)
     """
     return _by_sorted(_sum, data, segment_ids, size)
 
@@ -205,9 +218,25 @@ def segment_sum(
 def segment_mean(
     data: Numbers, segment_ids: ArrayLike, name: str | None = None, *, size: IntLike | None = None
 ) -> Array:
-    """The mean of each segment, or 0 for an empty one. Integers round towards zero.
+    """Averages the rows of `data` that share an id in the sorted `segment_ids`.
 
-    The arguments are those of `segment_sum`.
+    Row `i` of the result is for id `i`, and is 0 if no row has that id. The mean of integers is
+    rounded towards zero. 16-bit floats are summed in float32.
+
+    Args:
+        data: An array of numbers, of rank 1 or more.
+        segment_ids: A sorted vector, with an id of 0 or more for each row of `data`. Traced ids
+            cannot be checked, and a row whose traced id is negative is dropped.
+        name: Opens a `jax.named_scope`.
+        size: The number of segments, which must be static. Rows with an id of `size` or more are
+            dropped. None means the highest id plus 1, and works only if the ids are not traced.
+
+    Returns:
+        An array with the dtype of `data` and a row for each segment.
+
+    Examples:
+        >>> tfops.math.segment_mean([1.0, 2.0, 4.0], [0, 0, 2])
+        Array([1.5, 0. , 4. ], dtype=float32)
     """
     return _by_sorted(_truncated_mean, data, segment_ids, size)
 
@@ -216,9 +245,25 @@ def segment_mean(
 def segment_prod(
     data: Numbers, segment_ids: ArrayLike, name: str | None = None, *, size: IntLike | None = None
 ) -> Array:
-    """The product of each segment, or 1 for an empty one.
+    """Multiplies the rows of `data` that share an id in the sorted `segment_ids`.
 
-    The arguments are those of `segment_sum`.
+    Row `i` of the result is for id `i`, and is 1 if no row has that id. Unlike
+    `jax.ops.segment_prod`, it has a gradient where ids repeat.
+
+    Args:
+        data: An array of numbers, of rank 1 or more.
+        segment_ids: A sorted vector, with an id of 0 or more for each row of `data`. Traced ids
+            cannot be checked, and a row whose traced id is negative is dropped.
+        name: Opens a `jax.named_scope`.
+        size: The number of segments, which must be static. Rows with an id of `size` or more are
+            dropped. None means the highest id plus 1, and works only if the ids are not traced.
+
+    Returns:
+        An array with the dtype of `data` and a row for each segment.
+
+    Examples:
+        >>> tfops.math.segment_prod([2, 3, 4], [0, 0, 2])
+        Array([6, 1, 4], dtype=int32)
     """
     return _by_sorted(_product, data, segment_ids, size)
 
@@ -227,9 +272,25 @@ def segment_prod(
 def segment_max(
     data: Numbers, segment_ids: ArrayLike, name: str | None = None, *, size: IntLike | None = None
 ) -> Array:
-    """The largest of each segment, or 0 for an empty one.
+    """The maximum over the rows of `data` that share an id in the sorted `segment_ids`.
 
-    The arguments are those of `segment_sum`.
+    Row `i` of the result is for id `i`. It is 0 if no row has that id, where `jax.ops.segment_max`
+    gives the dtype's lowest value. Elements that tie share the gradient equally.
+
+    Args:
+        data: An array of real numbers, of rank 1 or more.
+        segment_ids: A sorted vector, with an id of 0 or more for each row of `data`. Traced ids
+            cannot be checked, and a row whose traced id is negative is dropped.
+        name: Opens a `jax.named_scope`.
+        size: The number of segments, which must be static. Rows with an id of `size` or more are
+            dropped. None means the highest id plus 1, and works only if the ids are not traced.
+
+    Returns:
+        An array with the dtype of `data` and a row for each segment.
+
+    Examples:
+        >>> tfops.math.segment_max([1, 5, -4], [0, 0, 2])
+        Array([ 5,  0, -4], dtype=int32)
     """
     return _by_sorted(_extreme("max", data.dtype, True), data, segment_ids, size)
 
@@ -238,9 +299,25 @@ def segment_max(
 def segment_min(
     data: Numbers, segment_ids: ArrayLike, name: str | None = None, *, size: IntLike | None = None
 ) -> Array:
-    """The smallest of each segment, or 0 for an empty one.
+    """The minimum over the rows of `data` that share an id in the sorted `segment_ids`.
 
-    The arguments are those of `segment_sum`.
+    Row `i` of the result is for id `i`. It is 0 if no row has that id, where `jax.ops.segment_min`
+    gives the dtype's highest value. Elements that tie share the gradient equally.
+
+    Args:
+        data: An array of real numbers, of rank 1 or more.
+        segment_ids: A sorted vector, with an id of 0 or more for each row of `data`. Traced ids
+            cannot be checked, and a row whose traced id is negative is dropped.
+        name: Opens a `jax.named_scope`.
+        size: The number of segments, which must be static. Rows with an id of `size` or more are
+            dropped. None means the highest id plus 1, and works only if the ids are not traced.
+
+    Returns:
+        An array with the dtype of `data` and a row for each segment.
+
+    Examples:
+        >>> tfops.math.segment_min([1, 5, 4], [0, 0, 2])
+        Array([1, 0, 4], dtype=int32)
     """
     return _by_sorted(_extreme("min", data.dtype, True), data, segment_ids, size)
 
@@ -249,10 +326,21 @@ def segment_min(
 def unsorted_segment_sum(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """Row `i` of the `num_segments` is the sum of the slices of `data` whose id is `i`.
+    """Sums the slices of `data` that share an id in `segment_ids`, which may be in any order.
 
-    `segment_ids` has the shape of the leading axes of `data`. A slice is dropped if its id is
-    negative, or is traced and too high.
+    Row `i` of the result is for id `i`, and is 0 if no slice has that id. 16-bit floats are summed
+    in float32, and rounded once.
+
+    Args:
+        data: An array of numbers.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
 
     Examples:
         >>> tfops.math.unsorted_segment_sum([1, 2, 4, 8], [1, 0, -1, 1], 3)
@@ -265,9 +353,25 @@ def unsorted_segment_sum(
 def unsorted_segment_mean(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """The mean of each segment, or 0 for an empty one. Integers become floats, as in `divide`.
+    """Averages the slices of `data` that share an id in `segment_ids`, which may be in any order.
 
-    The arguments are those of `unsorted_segment_sum`.
+    Row `i` of the result is for id `i`, and is 0 if no slice has that id. Unlike in `segment_mean`,
+    integers give floats, as they do in `divide`. 16-bit floats are summed in float32.
+
+    Args:
+        data: An array of real numbers.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
+
+    Examples:
+        >>> tfops.math.unsorted_segment_mean([1, 4, 2], [1, 0, 1], 3)
+        Array([4. , 1.5, 0. ], dtype=float32)
     """
     return _by_unsorted(_mean, as_quotient_dtype(data), segment_ids, num_segments)
 
@@ -276,9 +380,26 @@ def unsorted_segment_mean(
 def unsorted_segment_sqrt_n(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """The sum of each segment, divided by the root of its number of slices.
+    """Sums the slices of `data` that share an id, and divides by the square root of their number.
 
-    The arguments are those of `unsorted_segment_sum`.
+    The ids may be in any order. Row `i` of the result is for id `i`, and is 0 if no slice has that
+    id.
+
+    Args:
+        data: An array of floats. 16-bit ones are summed in float32.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
+
+    Examples:
+        >>> data = [1.0, 2.0, 7.0, 3.0, 4.0]
+        >>> print(jnp.round(tfops.math.unsorted_segment_sqrt_n(data, [0, 0, 1, 0, 0], 2), 2))
+        [5. 7.]
     """
     return _by_unsorted(_sum_over_root, data, segment_ids, num_segments)
 
@@ -287,9 +408,25 @@ def unsorted_segment_sqrt_n(
 def unsorted_segment_prod(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """The product of each segment, or 1 for an empty one.
+    """Multiplies the slices of `data` that share an id in `segment_ids`, which may be in any order.
 
-    The arguments are those of `unsorted_segment_sum`.
+    Row `i` of the result is for id `i`, and is 1 if no slice has that id. Unlike
+    `jax.ops.segment_prod`, it has a gradient where ids repeat.
+
+    Args:
+        data: An array of numbers.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
+
+    Examples:
+        >>> tfops.math.unsorted_segment_prod([2, 5, 3], [1, 0, 1], 3)
+        Array([5, 6, 1], dtype=int32)
     """
     return _by_unsorted(_product, data, segment_ids, num_segments)
 
@@ -298,9 +435,25 @@ def unsorted_segment_prod(
 def unsorted_segment_max(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """The largest of each segment, which is never below the dtype's lowest finite value.
+    """The maximum over the slices of `data` that share an id in `segment_ids`, in any order.
 
-    The arguments are those of `unsorted_segment_sum`.
+    Row `i` of the result is for id `i`. It is never below the dtype's lowest finite value, which is
+    what it holds if no slice has that id. Elements that tie share the gradient equally.
+
+    Args:
+        data: An array of real numbers.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
+
+    Examples:
+        >>> tfops.math.unsorted_segment_max(np.int8([2, 5, 3]), [1, 0, 1], 3)
+        Array([   5,    3, -128], dtype=int8)
     """
     return _by_unsorted(_extreme("max", data.dtype, False), data, segment_ids, num_segments)
 
@@ -309,14 +462,30 @@ def unsorted_segment_max(
 def unsorted_segment_min(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
-    """The smallest of each segment, which is never above the dtype's highest finite value.
+    """The minimum over the slices of `data` that share an id in `segment_ids`, in any order.
 
-    The arguments are those of `unsorted_segment_sum`.
+    Row `i` of the result is for id `i`. It is never above the dtype's highest finite value, which
+    is what it holds if no slice has that id. Elements that tie share the gradient equally.
+
+    Args:
+        data: An array of real numbers.
+        segment_ids: An id for each slice, shaped as the leading axes of `data`. A slice with a
+            negative id is dropped. An id of `num_segments` or more is refused, but if it is traced,
+            its slice is dropped too.
+        num_segments: The number of rows in the result. It must be static under `jax.jit`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array of `num_segments` rows, each shaped as one slice of `data`.
+
+    Examples:
+        >>> tfops.math.unsorted_segment_min(np.int8([2, 5, 3]), [1, 0, 1], 3)
+        Array([  5,   2, 127], dtype=int8)
     """
     return _by_unsorted(_extreme("min", data.dtype, False), data, segment_ids, num_segments)
 
 
-def _truncated(values: Numbers) -> Array:
+def _truncated_bins(values: Numbers) -> Array:
     if (ends := known(values, span)) is not None and not np.isfinite(ends).all():
         raise ValueError("arr holds NaN or an infinity, for which there is no bin.")
     return as_jax(values).astype(INT32)
@@ -372,25 +541,37 @@ def bincount(
 ) -> Array:
     """How often each integer from 0 upwards occurs in `arr`.
 
+    By default the length of the result is the highest value plus 1. That is not known for a traced
+    `arr`, which therefore needs `size`, or else equal `minlength` and `maxlength`. All three must
+    be static under `jax.jit`.
+
     Args:
-        arr: Values that are not negative. Floats are truncated, and a traced negative is dropped.
-        weights: What to add for each value in place of 1. The result then has their dtype.
-        minlength: The least length of the result.
-        maxlength: Its greatest length. Values beyond it are not counted.
-        dtype: That of the counts, if there are no weights.
+        arr: Values of 0 or more, in any shape. Floats are truncated.
+        weights: What to add for each value in place of 1, shaped as `arr`. They are int32, int64,
+            float32 or float64, and the result has their dtype.
+        minlength: The least length of the result, or None for no limit.
+        maxlength: Its greatest length, or None for no limit. Values beyond it are not counted.
+        dtype: The dtype of the counts, if there are no `weights`.
         name: Opens a `jax.named_scope`.
-        axis: -1 counts each row of a matrix apart. By default, all values are counted together.
-        binary_output: Gives 1 for a value that occurs, however often.
-        size: The length of the result, in place of `minlength` and `maxlength`. A traced `arr`
-            needs it, unless those two are equal.
+        axis: -1 counts each row of a matrix apart. None or 0 counts all values together.
+        binary_output: Whether to give 1 for a value that occurs, however often. It cannot go with
+            `weights`.
+        size: The exact length of the result, in place of `minlength` and `maxlength`. Values beyond
+            it are not counted.
+
+    Raises:
+        ValueError: A value is negative, NaN or infinite. Traced values cannot be checked: a
+            negative one is then dropped, where `jnp.bincount` counts it as 0.
 
     Examples:
         >>> tfops.math.bincount([1, 3, 1])
         Array([0, 2, 0, 1], dtype=int32)
+        >>> tfops.math.bincount([1, 3, 1], weights=[10, 20, 30], minlength=5)
+        Array([ 0, 40,  0, 20,  0], dtype=int32)
     """
     values, dtype = convert(arr, "arr"), result_dtype(dtype, _COUNT_DTYPES)
     require(values.dtype, BOOL + REAL, "arr")
-    bins = widen_indices(values) if is_kind(values.dtype, np.integer) else _truncated(values)
+    bins = widen_indices(values) if is_kind(values.dtype, np.integer) else _truncated_bins(values)
     check_not_negative(bins, "arr")
     terms = None if weights is None else convert(weights, "weights")
     if terms is not None:

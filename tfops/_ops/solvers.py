@@ -21,7 +21,7 @@ _DTYPES = WIDE_FLOAT + COMPLEX
 
 
 def _invertible(array: Sampler, *batch: int) -> np.ndarray:
-    """A sample whose diagonal outweighs the rest."""
+    """Sample matrices whose diagonals outweigh the rest, so that none is singular."""
     x = array(*batch, 3, 3, low=-1, high=1)
     return (x / 4 + np.eye(x.shape[-1])).astype(x.dtype) if x.dtype in INEXACT else x
 
@@ -42,7 +42,10 @@ def _adjoint(x: Array) -> Array:
 @jax.jit(static_argnums=2, inline=INLINE)
 @laid_out(_batch_parts, always=True)
 def _solved(matrix: Array, rhs: Array | None, adjoint: bool) -> tuple[Array, Array]:
-    """The solution or the inverse, and whether a pivot was zero."""
+    """The solution, or without `rhs` the inverse, and which matrices are singular.
+
+    A matrix counts as singular if finite operands give a result that is not finite.
+    """
     a = widen(_adjoint(matrix) if adjoint else matrix)
     result = jnp.linalg.inv(a) if rhs is None else jnp.linalg.solve(a, rhs)
     is_singular = ~jnp.isfinite(result).all((-2, -1)) & jnp.isfinite(a).all((-2, -1))
@@ -65,9 +68,21 @@ def _solve(matrix: Numbers, rhs: Numbers | None, adjoint: bool, argument: str) -
     at="linalg",
 )
 def inv(input: Numbers, adjoint: bool = False, name: str | None = None) -> Array:
-    """The inverse of each matrix, or with `adjoint` of its conjugate transpose.
+    """The inverse of each square matrix in `input`.
 
-    A singular matrix is refused. If it is traced, it gives values that are not finite.
+    Args:
+        input: An array of shape `(..., n, n)`, of complex numbers or any floats but bfloat16.
+        adjoint: Whether to invert the conjugate transpose of each matrix instead.
+        name: Opens a `jax.named_scope`.
+
+    Raises:
+        ValueError: A matrix is singular. A traced one cannot be checked, and gives values that are
+            not finite.
+
+    Examples:
+        >>> print(jnp.round(tfops.linalg.inv([[2.0, 1.0], [1.0, 1.0]]), 2))
+        [[ 1. -1.]
+         [-1.  2.]]
     """
     _check_square(input, "input")
     return _solve(input, None, adjoint, "input")
@@ -84,9 +99,29 @@ def inv(input: Numbers, adjoint: bool = False, name: str | None = None) -> Array
     operands="matrix rhs",
 )
 def solve(matrix: Numbers, rhs: Numbers, adjoint: bool = False, name: str | None = None) -> Array:
-    """The `x` for which `matrix @ x`, or with `adjoint` its conjugate transpose `@ x`, is `rhs`.
+    """Solves `matrix @ x = rhs` for `x`, for each square matrix of a batch.
 
-    A singular matrix is refused. If it is traced, it gives values that are not finite.
+    Unlike in `jnp.linalg.solve`, the batch axes do not broadcast, and `rhs` is never a vector: give
+    it a last axis of length 1.
+
+    Args:
+        matrix: An array of shape `(..., n, n)`, of float32, float64 or complex numbers.
+        rhs: An array of shape `(..., n, k)` and the same dtype, with a right-hand side in each
+            column.
+        adjoint: Whether to solve with the conjugate transpose of `matrix` instead.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array shaped as `rhs`.
+
+    Raises:
+        ValueError: A matrix is singular. A traced one cannot be checked, and gives values that are
+            not finite.
+
+    Examples:
+        >>> print(jnp.round(tfops.linalg.solve([[2.0, 1.0], [1.0, 1.0]], [[7.0], [5.0]]), 2))
+        [[2.]
+         [3.]]
     """
     _check_square(matrix, "matrix")
     if rhs.shape[:-1] != matrix.shape[:-1]:
@@ -100,13 +135,21 @@ def solve(matrix: Numbers, rhs: Numbers, adjoint: bool = False, name: str | None
 @jax.jit(inline=INLINE)
 @laid_out(_batch_parts, always=True)
 def _det(x: Array) -> Array:
-    # JAX cannot differentiate that of an empty matrix.
+    # JAX cannot differentiate the determinant of an empty matrix.
     return jnp.ones(x.shape[:-2], x.dtype) if x.shape[-1] == 0 else jnp.linalg.det(x)
 
 
 @op("reduce_float", _DTYPES, lambda array: [(_invertible(array, 2),)], at="linalg")
 def det(input: Numbers, name: str | None = None) -> Array:
-    """The determinant of each matrix."""
+    """The determinant of each square matrix in `input`.
+
+    `input` has shape `(..., n, n)`, and holds float32, float64 or complex numbers. The result has
+    its leading axes. An empty matrix has the determinant 1.
+
+    Examples:
+        >>> tfops.linalg.det([[3.0, 1.0], [2.0, 4.0]])
+        Array(10., dtype=float32)
+    """
     _check_square(input, "input")
     return _det(input)
 
@@ -115,13 +158,14 @@ def _hermitian(x: Array) -> Array:
     return (x + _adjoint(x)) * 0.5
 
 
-_changing_symmetrically = with_derivative(lambda x: x, lambda change, *_: _hermitian(change))
+# The identity, but for its derivative: TensorFlow's gradient of a Cholesky factor is symmetric.
+_with_hermitian_gradient = with_derivative(lambda x: x, lambda change, *_: _hermitian(change))
 
 
 @jax.jit(inline=INLINE)
 @laid_out(_batch_parts, always=True)
 def _cholesky(x: Array) -> Array:
-    return lax.linalg.cholesky(_changing_symmetrically(x), symmetrize_input=False)
+    return lax.linalg.cholesky(_with_hermitian_gradient(x), symmetrize_input=False)
 
 
 @op(
@@ -132,10 +176,18 @@ def _cholesky(x: Array) -> Array:
     domain=_hermitian,
 )
 def cholesky(input: Numbers, name: str | None = None) -> Array:
-    """The lower triangular `l` for which `l` times its conjugate transpose is each matrix.
+    """The lower triangular Cholesky factor of each positive definite matrix in `input`.
 
-    Unlike in `jnp.linalg.cholesky`, only the lower triangle is read. The gradient is symmetric. A
-    matrix that is not positive definite gives NaN.
+    `input` has shape `(..., n, n)`, and holds float32, float64 or complex numbers. A factor times
+    its conjugate transpose gives the matrix back. A matrix that is not positive definite gives NaN.
+
+    Unlike in `jnp.linalg.cholesky`, only the lower triangle is read. The gradient is symmetric all
+    the same, as in TensorFlow.
+
+    Examples:
+        >>> print(jnp.round(tfops.linalg.cholesky([[4.0, 2.0], [2.0, 10.0]]), 2))
+        [[2. 0.]
+         [1. 3.]]
     """
     _check_square(input, "input")
     return _cholesky(input)
