@@ -8,7 +8,7 @@ ARGS ?=
 
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-heavy test-examples test-compile lint bench generated notebooks
+.PHONY: demo test test-heavy test-examples test-compile lint docs bench generated notebooks
 
 demo: $(VENV)/has-demo
 	$(BIN)/python examples/train_vit.py
@@ -41,6 +41,10 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo "Open build/site/index.html"
 
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -56,8 +56,11 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     """A sweep is a heavy test of each op or of many seeds. Tile, split and fill are always run."""
     turn, count = map(int, (config.getoption("share") or "0/1").split("/"))
+    of_ops = {op.function.__doc__ for op in tfops.ops()}
 
     def is_left_out(item):
+        if isinstance(item, pytest.DoctestItem):  # tfops.tf repeats each op's docstring.
+            return item.name.startswith("tfops.tf.") and item.dtest.docstring in of_ops
         given = item.callspec.params if hasattr(item, "callspec") else {}
         is_sweep = item.get_closest_marker("heavy") and given.keys() & {"op", "seed"}
         is_heart = getattr(given.get("op"), "name", None) in ("fill", "split", "tile", "tile_grad")

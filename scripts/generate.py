@@ -1,4 +1,4 @@
-"""Writes the public modules, their stubs and the op reference. `--check` lists the stale ones."""
+"""Writes the public modules, their stubs and the reference. `--check` lists the stale ones."""
 
 import argparse
 import importlib
@@ -33,7 +33,7 @@ def files() -> dict[str, str]:
     from scripts import modules, reference
 
     code = {path: tidied(path, text) for path, text in modules.files()}
-    return code | {"docs/ops.md": reference.page()}
+    return code | reference.files()
 
 
 def main() -> None:

@@ -5,16 +5,18 @@ import shlex
 import pytest
 
 from support import ROOT
-from tfops._tools import cli
+from tfops._core import dtypes
+from tfops._tools import cli, tables
 
 pytestmark = pytest.mark.cpu
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @each_page
-def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys):
+def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
     if ".serialize(" in page.read_text("utf-8"):
         pytest.importorskip("flatbuffers")
     names = {}
@@ -28,7 +30,8 @@ def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys):
             names = example.globs
         elif language == "console":
             command, shown = code.split("\n", 1)
-            assert cli.run(shlex.split(command.removeprefix("$ tfops"))) == 0
+            has_findings = re.search(r"\.py:\d+ in ", shown) is not None
+            assert cli.run(shlex.split(command.removeprefix("$ tfops"))) == has_findings
             assert doctest.OutputChecker().check_output(
                 shown, capsys.readouterr().out, doctest.ELLIPSIS
             )
@@ -38,3 +41,13 @@ def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_the_words_for_dtypes_are_explained():
+    page = (ROOT / "docs/ops.md").read_text("utf-8")
+    for word, group in tables.GROUPS.items():
+        assert f"| {word} | {', '.join(map(str, group))} |" in page
+    assert {each.name for each in set(dtypes.ALL).difference(*tables.GROUPS.values())} == {
+        "bool",
+        "string",
+    }

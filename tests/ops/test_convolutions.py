@@ -9,6 +9,7 @@ import tfops
 from support import A, accepted_only_here, agree, as_tensorflow, same
 
 X, W = A(1, 3, 3, 2, dtype="f") % 5, A(2, 2, 2, 2, dtype="f") % 3
+PADS = [[0, 0], [0, 0], [0, 1], [0, 1], [0, 0]]
 
 test_as_tensorflow = as_tensorflow(
     accepted={
@@ -96,6 +97,36 @@ def test_a_pool_keeps_nan_in_a_large_array(size):
 def test_pooling_over_channels_is_refused():
     with pytest.raises(ValueError, match="must be 1"):
         tfops.nn.max_pool(X, [1, 1, 1, 2], [1, 1, 1, 2], "VALID")
+
+
+@pytest.mark.parametrize(
+    ("call", "plain"),
+    [
+        (
+            lambda t: t.nn.conv1d(X[0], W[0], 1, [[0, 0], [0, 1], [0, 0]]),
+            lambda t: t.nn.conv1d(X[0], W[0], 1, "SAME"),
+        ),
+        (
+            lambda t: t.nn.conv3d(X[None], W[None], [1] * 5, PADS),
+            lambda t: t.nn.conv3d(X[None], W[None], [1] * 5, "SAME"),
+        ),
+        (
+            lambda t: t.nn.max_pool(X[None], [1, 2, 2], 1, PADS),
+            lambda t: t.nn.max_pool(X[None], [1, 2, 2], 1, "SAME"),
+        ),
+        (
+            lambda t: t.nn.conv3d(X[None], W[None], 2, "SAME"),
+            lambda t: t.nn.conv3d(X[None], W[None], [1, 2, 2, 2, 1], "SAME"),
+        ),
+        (
+            lambda t: t.image.extract_patches(X, 2, [1] * 4, [1] * 4, "VALID"),
+            lambda t: t.image.extract_patches(X, [1, 2, 2, 1], [1] * 4, [1] * 4, "VALID"),
+        ),
+    ],
+)
+def test_explicit_padding_and_one_number_work_where_tensorflow_refuses_them(tf, call, plain):
+    accepted_only_here(tf, call)
+    same(call(tfops), plain(tf).numpy())
 
 
 def test_depthwise_strides_may_differ(tf):

@@ -96,7 +96,7 @@ class Tensor:
 
     @property
     def name(self) -> str:
-        """Always `"tensor:0"`, since there is no graph in which to name a tensor."""
+        """The same string for every tensor, since there is no graph in which to name one."""
         return "tensor:0"
 
     def get_shape(self) -> TensorShape:
