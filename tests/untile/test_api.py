@@ -122,6 +122,23 @@ def beside_copies(points):
 POINTS = np.random.default_rng(0).standard_normal((512, 64), np.float32)
 
 
+NESTINGS = {
+    "plain": lambda f: f,
+    "checkpoint": jax.checkpoint,
+    "cond": lambda f: lambda x: jax.lax.cond(x[0, 0] > 0, f, lambda x: -f(x), x),
+    "scan": lambda f: lambda x: jax.lax.scan(lambda c, _: (c + f(x), None), 0.0, length=2)[0],
+}
+
+
+@pytest.mark.parametrize("nest", NESTINGS.values(), ids=NESTINGS)
+def test_no_tracer_leaks(nest):
+    def loss(points):
+        return (jax.nn.relu(beside_copies(points)) @ np.ones((132, 64), "f")).sum()
+
+    with jax.checking_leaks():
+        jax.make_jaxpr(jax.grad(untiled_for_certain(nest(loss))))(POINTS)
+
+
 def test_flax_linen():
     linen = pytest.importorskip("flax.linen")
     model = linen.Sequential([beside_copies, linen.Dense(8), linen.LayerNorm()])

@@ -14,12 +14,13 @@ from jax.sharding import NamedSharding, auto_axes
 from tfops._core import layout
 from tfops._core.layout import Parts
 from tfops._core.strings import storage
+from tfops._core.trees import pick
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def parts_of(x: Any, *_: Any) -> Parts:
-    """What the type of `x` shows. This is also the rule of an op that keeps its operand's axes."""
+    """The mesh axes that divide each axis of `x`. As a rule, it keeps the operand's layout."""
     return layout.partitions(jax.typeof(storage(x)).sharding, x.ndim)[: x.ndim]
 
 
@@ -33,6 +34,7 @@ def first_part(x: Any, *_: Any) -> Parts:
 
 
 def no_parts(*_: Any) -> Parts:
+    """The rule of an op whose result is replicated."""
     return []
 
 
@@ -45,14 +47,12 @@ def laid_out(rule: Callable[..., Parts], always: bool = False) -> Callable[[Func
     def decorate(function: Any) -> Any:
         @functools.wraps(function)
         def run(*args: Any) -> Any:
-            leaves, tree = jax.tree.flatten(args)
-            arrays = {at: x for at, x in enumerate(leaves) if isinstance(x, jax.Array)}
-            if (sharding := layout.first_divided(arrays.values())) is None:
+            if (sharding := layout.first_divided(jax.tree.leaves(args))) is None:
                 return function(*args)
+            arrays, rebuild = pick(args, lambda x: isinstance(x, jax.Array))
 
-            def of_arrays(arrays: dict[int, jax.Array]) -> Any:
-                given = (arrays.get(at, x) for at, x in enumerate(leaves))
-                return function(*jax.tree.unflatten(tree, given))
+            def of_arrays(arrays: list[jax.Array]) -> Any:
+                return function(*rebuild(arrays))
 
             if not always and _traces(of_arrays, arrays):
                 return function(*args)
@@ -72,6 +72,7 @@ def _traces(function: Callable[..., Any], arrays: Any) -> bool:
 
 
 def _inferred(function: Callable[..., Any], arrays: Any, like: NamedSharding, parts: Parts) -> Any:
+    """Runs `function` with the mesh's axes made Auto, and gives each result these `parts`."""
     on_auto_axes = functools.partial(auto_axes, function, axes=like.mesh.explicit_axes)
     results = jax.eval_shape(on_auto_axes(out_sharding=layout.replicated(like)), arrays)
     leaves, tree = jax.tree.flatten(results)

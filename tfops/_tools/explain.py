@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import jax
 import numpy as np
@@ -18,6 +18,7 @@ from tfops._core.shape_values import MAX_SIZE
 from tfops._core.static import Shape, brief, static_axis, static_ints
 from tfops._core.string_encoding import holds_strings
 from tfops._core.strings import StringArray, storage
+from tfops._core.trees import pick
 from tfops._define import registry
 from tfops._kernels import cpu
 from tfops._kernels.tiling import Tiling
@@ -25,9 +26,10 @@ from tfops._tools import pictures
 from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._tools.trials import is_array, is_inexact
 
-Fact = tuple[str, str]
+Fact: TypeAlias = tuple[str, str]  # A heading and its text.
 
 _MOST_LINES = 8
+# The ops that are drawn, each with the parameter that holds its array.
 _OPERANDS = {"tile": "input", "split": "value", "slice": "input_", "fill": "value"}
 
 
@@ -47,6 +49,12 @@ def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Expla
         *args: Its arguments. A `jax.ShapeDtypeStruct` can stand for an array.
         **kwargs: Its keyword arguments.
 
+    Returns:
+        An object that `print` shows as text, and that a notebook draws.
+
+    Raises:
+        TypeError: `op` is neither a registered op nor a function that uses `untile`.
+
     Examples:
         >>> print(tfops.explain(tfops.tile, [7, 8], [2]))  # doctest: +ELLIPSIS
         tile(input=[7, 8], multiples=[2])
@@ -65,7 +73,7 @@ def explain(op: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Expla
     given = inspect.signature(found.function).bind(*args, **kwargs).arguments
     outputs = jax.tree.leaves(result, is_leaf=is_array)
     title = f"{found.name}({', '.join(f'{key}={_quote(x)}' for key, x in given.items())})"
-    results = _elided([("result", _describe(y)) for y in outputs[: _MOST_LINES + 1]], len(outputs))
+    results = _under("result", [*map(_describe, outputs[:_MOST_LINES])], len(outputs))
     if found.name not in _OPERANDS:
         inputs = [(key, _describe(x)) for key, x in given.items() if _has_shape(x)]
         return Explanation(title, inputs + results, [])
@@ -100,11 +108,11 @@ def _result_of(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
             return x  # It may be a list of sizes. A trace only refers to it, and computes nothing.
         return jax.ShapeDtypeStruct(x.shape, x.dtype if is_key(x) else narrowed(as_dtype(x.dtype)))
 
-    leaves, tree = jax.tree.flatten(jax.tree.map(abstract, (args, kwargs)))
-    shapes = {i: x for i, x in enumerate(leaves) if isinstance(x, jax.ShapeDtypeStruct)}
+    arguments = jax.tree.map(abstract, (args, kwargs))
+    shapes, rebuild = pick(arguments, lambda x: isinstance(x, jax.ShapeDtypeStruct))
 
-    def call(traced: dict[int, Any]) -> Any:
-        args, kwargs = jax.tree.unflatten(tree, [traced.get(i, x) for i, x in enumerate(leaves)])
+    def call(traced: list[Any]) -> Any:
+        args, kwargs = rebuild(traced)
         return function(*args, **kwargs)
 
     return jax.eval_shape(call, shapes)
@@ -122,10 +130,11 @@ def _describe(x: Any) -> str:
     return f"{type_of(x)}{width}, {byte_size(size)}"
 
 
-def _elided(facts: list[Fact], count: int) -> list[Fact]:
-    """The first facts of `count` that share a heading, which is given once."""
-    facts = [(key if i == 0 else "", text) for i, (key, text) in enumerate(facts[:_MOST_LINES])]
-    return facts + [("", f"and {count - _MOST_LINES:,} more")] * (count > _MOST_LINES)
+def _under(heading: str, lines: list[str], total: int = 0) -> list[Fact]:
+    """Lines under one heading. If they are only the first of a `total`, the rest are counted."""
+    if total > len(lines):
+        lines = [*lines, f"and {total - len(lines):,} more"]
+    return [("" if i else heading, line) for i, line in enumerate(lines)]
 
 
 def _sharding(x: Any) -> Sharding:
@@ -139,6 +148,7 @@ def _devices(target: Any) -> list[Any]:
 def _draw(
     name: str, x: Any, given: dict[str, Any], outputs: list[Any], target: Sharding
 ) -> tuple[list[pictures.Grid], list[Fact]]:
+    """The pictures of a call, and the facts about its gradient."""
     shape, differentiable = outputs[0].shape, is_inexact(outputs[0])
     if name == "split":
         axis = static_axis(given.get("axis", 0), len(shape))
@@ -157,10 +167,11 @@ def _draw(
         lines = list(_plan(tiling, outputs[0].dtype, target)) if differentiable else []
     if not differentiable:
         lines = [f"none, since the dtype is {outputs[0].dtype}"]
-    return grids, [("" if i else "gradient", line) for i, line in enumerate(lines)]
+    return grids, _under("gradient", lines)
 
 
 def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
+    """How the gradient of a tile is summed, line by line."""
     rounding = ", in float32, rounded once" if dtype.itemsize < 4 else ""
     yield f"sums {math.prod(tiling.multiples):,} copies of each element{rounding}"
     on_one_cpu = [device.platform for device in _devices(target)] == ["cpu"]
@@ -175,6 +186,7 @@ def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
 
 
 def _part(index: tuple[slice, ...], shape: Shape) -> str:
+    """The part of an array that one device holds, written as an index, or "all"."""
     spans = (part.indices(n)[:2] for part, n in zip(index, shape, strict=True))
     text = ", ".join(
         ":" if b - a == n else f"{a}:{b}" for (a, b), n in zip(spans, shape, strict=True)
@@ -183,8 +195,9 @@ def _part(index: tuple[slice, ...], shape: Shape) -> str:
 
 
 def _holders(target: Sharding, outputs: list[Any]) -> list[Fact]:
+    """Which device holds which part of the results."""
     names = {device: name for name, device in device_names().items()}
-    facts = []
+    lines = []
     for device in _devices(target)[:_MOST_LINES]:
         parts = [
             _part(layout.fitted(target, y.shape).devices_indices_map(y.shape)[device], y.shape)
@@ -194,5 +207,5 @@ def _holders(target: Sharding, outputs: list[Any]) -> list[Fact]:
         if len(outputs) > 1:
             held = "; ".join(f"{part} of piece {i}" for i, part in enumerate(parts))
             held += "; …" * (len(outputs) > len(parts))
-        facts.append(("devices", f"{names.get(device, device)} holds {held}"))
-    return _elided(facts, target.num_devices)
+        lines.append(f"{names.get(device, device)} holds {held}")
+    return _under("devices", lines, target.num_devices)

@@ -11,6 +11,7 @@ import jax
 import numpy as np
 
 from tfops._core.static import brief
+from tfops._core.trees import pick
 from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._untile import api, jaxprs, work
 from tfops._untile.interpreter import LIBRARIES
@@ -21,18 +22,15 @@ _PAIRED = "taken in blocks, in a gradient by both sets of vectors"
 
 
 def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Explanation:
-    leaves, tree = jax.tree.flatten((args, kwargs))
-    arrays = {
-        i: x
-        for i, x in enumerate(leaves)
-        if isinstance(x, np.ndarray | jax.Array | jax.ShapeDtypeStruct)
-    }
+    arrays, rebuild = pick(
+        (args, kwargs), lambda x: isinstance(x, np.ndarray | jax.Array | jax.ShapeDtypeStruct)
+    )
 
     def measure(observer: api.Observer) -> tuple[float, int]:
-        def call(arrays: dict[int, Any]) -> list[jax.Array]:
-            args, kwargs = jax.tree.unflatten(
-                tree, [arrays.get(i, x) for i, x in enumerate(leaves)]
-            )
+        """The FLOPs of the compiled function, and its bytes of temporary memory."""
+
+        def call(arrays: list[Any]) -> list[jax.Array]:
+            args, kwargs = rebuild(arrays)
             results = jax.tree.leaves(function(*args, **kwargs))
             return [y for y in results if isinstance(y, jax.Array)]
 
@@ -47,7 +45,8 @@ def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Exp
         return work.flops(jaxprs.live(traced.jaxpr)), memory.temp_size_in_bytes
 
     rewriting = api.Observer(rewrites=True)
-    (flops, memory), (flops_before, memory_before) = map(measure, (rewriting, api.Observer(False)))
+    flops, memory = measure(rewriting)
+    flops_before, memory_before = measure(api.Observer(rewrites=False))
     fates = collections.Counter(line for journal in rewriting.journals for line in _fates(journal))
     facts = [(site, f"{fate} ({n} times)" if n > 1 else fate) for (site, fate), n in fates.items()]
     return Explanation(
@@ -62,14 +61,16 @@ def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Exp
 
 
 def _fates(journal: Journal | None) -> Iterator[tuple[str, str]]:
+    """For each tile worth listing, its source line and what became of it."""
     if journal is None:
         yield "untile", "ran the function as it is written, since it cannot be traced"
         return
     for tile, built in journal.tiles.items():
         small, large = tile.eqn.invars[0].aval, tile.eqn.outvars[0].aval
-        # JAX broadcasts for its own ends, as in every `jnp.where`, and that is no tile to a user.
+        # JAX's functions broadcast inside, as `jnp.where` does. The user wrote no tile there.
         if built is not None and built.site is tile.site:
             continue
+        # Broadcast scalars are everywhere, so only a direct one that was removed is listed.
         if small.shape or (built is None and journal.rewrites and tile.site is tile.eqn):
             fate = _PAIRED if tile in journal.paired else _fate(built)
             yield _line(tile), f"{type_of(small)} to {type_of(large)}: {fate}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from tfops._core.dtypes import DType, is_kind
 from tfops._core.strings import StringArray
+from tfops._core.trees import pick
 from tfops._define.registry import Op
 from tfops._define.samples import Sampler, apply
 
@@ -24,22 +25,16 @@ def is_inexact(x: Any) -> bool:
 
 
 class Trial(NamedTuple):
+    """A function of arrays alone, and the arrays to call it on."""
+
     function: Callable[..., Any]
     arrays: list[Any]
 
     @staticmethod
     def of(function: Callable[..., Any], args: Any, chosen: Callable[[Any], bool]) -> "Trial":
         """`function(*args)` as a function of the chosen arrays in `args`; the rest is static."""
-        leaves, tree = jax.tree.flatten(args, is_leaf=is_array)
-        places = [i for i, leaf in enumerate(leaves) if is_array(leaf) and chosen(leaf)]
-
-        def bound(*arrays: Any) -> Any:
-            given = dict(zip(places, arrays, strict=True))
-            return apply(
-                function, jax.tree.unflatten(tree, [given.get(i, x) for i, x in enumerate(leaves)])
-            )
-
-        return Trial(bound, [leaves[i] for i in places])
+        arrays, rebuild = pick(args, lambda x: is_array(x) and chosen(x), is_leaf=is_array)
+        return Trial(lambda *arrays: apply(function, rebuild(arrays)), arrays)
 
     def inexact_part(self) -> "Trial":
         """The floating-point results as a function of the floating-point arrays."""
@@ -50,7 +45,7 @@ class Trial(NamedTuple):
         return Trial.of(results, self.arrays, is_inexact)
 
     def epsilon(self) -> float:
-        """That of the coarsest float among the arrays and the results."""
+        """The machine epsilon of the coarsest float among the arrays and the results."""
         found = jax.tree.leaves((self.arrays, jax.eval_shape(self.function, *self.arrays)))
         return max(float(jnp.finfo(x.dtype).eps) for x in found if is_inexact(x))
 

@@ -40,30 +40,31 @@ def _has_options(eqn: Equation) -> bool:
 
 
 def _worth_keeping(form: Form | None) -> Form | None:
-    """Every loop starts from zeros, so a fill is no reason to change what crosses a boundary."""
+    """`form`, unless it is a mere fill, as the zeros are that most loops start from."""
     return form if any(jaxprs.elements(core.shape) > 1 for core in jax.tree.leaves(form)) else None
 
 
 def _cross(interpreter: "Interpreter", eqn: Equation, x: Value, like: Form | None) -> Form:
-    """`x` as it crosses a boundary: in the structure of `like`, or else built."""
+    """`x` as it enters or leaves a body: in the structure of `like`, or else built."""
     if like is None or not like.has_copies:
         return plain(*interpreter.built(eqn, [x]))
     return conform(x.best, like)
 
 
 def _checkpoint(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[Value]:
-    if eqn.params["differentiated"]:  # `jax.checkpoint` cannot make the recomputation itself.
+    if eqn.params["differentiated"]:  # `jax.checkpoint` has no way to set this again.
         raise NoRule
-    results: list[Value] = []
+    histories: list[Value] = []
 
     def body() -> list[Form]:
-        results.extend(interpreter.run(eqn.params["jaxpr"], operands))
+        results = interpreter.run(eqn.params["jaxpr"], operands)
+        histories.extend(jax.tree.map(jax.typeof, results))  # No tracer may outlive this trace.
         return [_cross(interpreter, eqn, y, _worth_keeping(y.form)) for y in results]
 
     program, prevent_cse = jaxprs.trace(body), eqn.params["prevent_cse"]
     prevent_cse = any(prevent_cse) if isinstance(prevent_cse, tuple) else prevent_cse
     call = jax.checkpoint(program, prevent_cse=prevent_cse, policy=eqn.params["policy"])
-    return [*map(Value.of, call(), results)]
+    return [*map(Value.of, call(), histories)]
 
 
 def _common(first: Form | None, second: Form | None) -> Form | None:
@@ -99,7 +100,8 @@ def _loop_body(
 ) -> tuple[Program, list[Form]]:
     """The body, from state and step to state and outputs, and the state to start it with.
 
-    What is carried keeps its copies if each turn leaves them in place. That takes trials.
+    What is carried keeps its copies if each turn leaves them in place. So the body is traced, any
+    state that lost its copies is marked to be built, and the body is traced again until none does.
     """
     body: Jaxpr = eqn.params["jaxpr" if eqn.primitive.name == "scan" else "body_jaxpr"]
     likes = [_worth_keeping(x.form) for x in initial]

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 from jax.core import Tracer
 
+from tfops._core.trees import pick
 from tfops._untile import derivatives, jaxprs
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.jaxprs import Program
@@ -17,30 +18,27 @@ def run(call: Callable[[], Any]) -> tuple[Any, Journal | None]:
 
     The call is a closure, so whatever is static in it stays static, with no list of such arguments.
     """
-    results: list[Any] = []
+    rebuilds = []
 
     def traced_leaves() -> list[Tracer]:
-        results.extend(jax.tree.flatten(call()))
-        return [x for x in results[0] if isinstance(x, Tracer)]
+        tracers, rebuild = pick(call(), lambda x: isinstance(x, Tracer))
+        rebuilds.append(rebuild)
+        return tracers
 
     try:
         program = jaxprs.trace(traced_leaves)
     except (TypeError, jax.errors.JAXIndexError):
-        # It needs its values, as Python's `if` does. Any fault of its own will come up again.
+        # The call needs concrete values, as an `if` does. Any other error is raised again below.
         program = None
     if program is None or derivatives.outlive_the_trace(program.jaxpr):
         return call(), None
 
     rewritten, journal = _rewrite(Interpreter(), program)
-    # Where the differences are stored for some other op, to make them again in blocks is a loss.
+    # If some other op needs the pairwise differences stored, recomputing them in blocks is a loss.
     if any(journal.tiles.get(tile) for tile in journal.paired):
         rewritten, journal = _rewrite(Interpreter(pairs_in_blocks=False), program)
-    arrays = iter((rewritten if journal.rewrites else program)())
-    leaves, tree = results
-    result = jax.tree.unflatten(
-        tree, [next(arrays) if isinstance(x, Tracer) else x for x in leaves]
-    )
-    return result, journal
+    chosen = rewritten if journal.rewrites else program
+    return rebuilds[0](chosen()), journal
 
 
 def _rewrite(interpreter: Interpreter, program: Program) -> tuple[Program, Journal]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import jax
+from tfops._core.trees import pick
 
 
 def purify(
@@ -15,23 +15,21 @@ def purify(
     NNX lets a module change only under the trace that made it. So the call works on copies and
     returns their state, and the second function writes that back.
     """
-    nnx = sys.modules.get("flax.nnx")
-    kinds = (nnx.Pytree, nnx.Variable) if nnx else ()
-    owner = getattr(function, "__self__", None)
-    if isinstance(owner, kinds):
+    nnx: Any = sys.modules.get("flax.nnx")
+
+    def is_module(x: Any) -> bool:
+        return nnx is not None and isinstance(x, (nnx.Pytree, nnx.Variable))
+
+    if is_module(owner := getattr(function, "__self__", None)):
         function, args = function.__func__, (owner, *args)  # type: ignore[attr-defined]
-    given = (function, args, kwargs)
-    leaves, tree = jax.tree.flatten(given, lambda x: isinstance(x, kinds)) if nnx else ([], None)
-    modules = {i: x for i, x in enumerate(leaves) if isinstance(x, kinds)}
-    if not nnx or not modules:
+    modules, rebuild = pick((function, args, kwargs) if nnx else (), is_module, is_leaf=is_module)
+    if not modules:
         return lambda: function(*args, **kwargs), lambda result: result
     graph, state = nnx.split(modules)
 
     def call() -> Any:
         copies = nnx.merge(graph, state, copy=True)
-        function, args, kwargs = jax.tree.unflatten(
-            tree, [copies.get(i, x) for i, x in enumerate(leaves)]
-        )
+        function, args, kwargs = rebuild(copies)
         return function(*args, **kwargs), nnx.state(copies)
 
     def finish(outcome: Any) -> Any:
