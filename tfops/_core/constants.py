@@ -24,6 +24,7 @@ _OPAQUE = frozenset(
     "all_gather all_to_all pmax pmin ppermute psum psum_invariant pvary reduce_scatter "
     "call_exported custom_partitioning ffi_call pallas_call pure_callback".split()
 )
+# These change where an array is, and not its value.
 _PLACING = frozenset({"device_put", "reshard", "sharding_constraint"})
 _CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}  # Each with where it keeps its program.
 _FEW_EQUATIONS = 64
@@ -39,19 +40,22 @@ def at_once(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 
 def at_once_if_concrete(function: Callable[..., Any], /, *args: Any) -> Any:
-    """For a result that must be known, whose steps `constant_behind` cannot follow on a mesh."""
+    """As `at_once`, unless an argument is traced.
+
+    It is for a loop or a scatter, which on a mesh `constant_behind` could not evaluate later.
+    """
     return function(*args) if any(isinstance(x, Tracer) for x in args) else at_once(function, *args)
 
 
 def constant_behind(x: Tracer) -> jax.Array | None:
     """The value of `x`, or None if that is known only when the program runs."""
-    equations = _recipe(x, math.inf)
+    equations = _runnable_steps(x, math.inf)
     return None if equations is None else at_once(_evaluate, equations, x)
 
 
 def as_constant(x: Tracer, most_elements: int) -> jax.Array | Tracer:
     """`x`, as a concrete array if a few small steps make it from constants and do not place it."""
-    equations = _recipe(x, _FEW_EQUATIONS)
+    equations = _runnable_steps(x, _FEW_EQUATIONS)
     if equations is None or any(
         eqn.primitive.name in _PLACING or any(y.aval.size > most_elements for y in eqn.outvars)
         for eqn in unstable.equations_within(equations)
@@ -66,17 +70,18 @@ def comes_from_symbolic_dims(x: Tracer) -> bool:
     return any(eqn.primitive.name == "dim_as_value" for eqn in equations)
 
 
-def _recipe(x: Tracer, most_equations: float) -> list[Any] | None:
+def _runnable_steps(x: Tracer, most_equations: float) -> list[Any] | None:
+    """As `_steps`, or None if one of them cannot run before the program does."""
     equations = _steps(x, most_equations)
     can_run = all(map(_can_run_now, unstable.equations_within(equations or [])))
     return equations if can_run else None
 
 
 def _steps(x: Tracer, most_equations: float) -> list[Any] | None:
-    """The equations that make `x` without reading an argument, in order."""
+    """The equations that make `x`, in order. None if they read an argument or are too many."""
     equations: dict[int, Any] = {}
     order: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
-    waiting: list[tuple[Any, int]] = [(x, 0)]
+    waiting: list[tuple[Any, int]] = [(x, 0)]  # Each with the id of its reader, or 0 for none.
     while waiting:
         value, reader = waiting.pop()
         if not isinstance(value := unstable.unwrapped(value), Tracer):
@@ -96,7 +101,7 @@ def _can_run_now(eqn: Any) -> bool:
         return False
     if any(type(getattr(y.aval, "size", None)) is not int for y in eqn.outvars):
         return False
-    # A program on a mesh has that in its types, and only a call can be opened to leave it out.
+    # An inner program has the mesh in its types. `_run` can strip that only from a plain call.
     return name in _CALLS or not (_is_on_mesh(eqn) and unstable.programs_in(eqn))
 
 

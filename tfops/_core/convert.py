@@ -44,13 +44,13 @@ _PYTHON_DEFAULTS = {
     float: np.dtype(np.float32),
     complex: np.dtype(np.complex128),
 }
-# A value may become a dtype of its own kind or of a later one.
+# A value may become a dtype of its own kind or of a later one. `_KIND` has each dtype's position.
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 _KIND: dict[DType, int] = {
     dtype: [is_kind(dtype, kind) for kind in _KINDS].index(True) for dtype in NUMERIC
 }
 _INTEGER = _KINDS.index(np.integer)
-# Up to what magnitude a Python number becomes a dtype with no need for a closer look.
+# Up to this magnitude, a Python number of that type fits that dtype with no further check.
 _PLAINLY_FITS: dict[tuple[type, DType], float] = {
     **{(int, dtype): np.iinfo(dtype).max for dtype in SIGNED},
     **{
@@ -61,6 +61,8 @@ _PLAINLY_FITS: dict[tuple[type, DType], float] = {
 }
 _MOST_FETCHED = 4096  # For fewer values, a copy to the host is quicker than a reduction.
 _NEVER_NARROWED = frozenset(dtype for dtype in NUMERIC if not needs_x64(dtype))
+# Of values that are converted together, the one that stands last here decides the dtype.
+_EMPTY_LIST, _PYTHON_VALUE, _NUMPY_SCALAR, _ARRAY = range(4)
 
 
 @overload
@@ -110,7 +112,8 @@ def convert(value: Any, argument: str, dtype: DType | None = None) -> Tensor:
 
 def _matching(array: Tensor, argument: str, dtype: DType) -> Tensor:
     if array.dtype != narrowed(dtype):
-        fix = " Convert one side with tfops.cast." * (array.dtype in _KIND and dtype in _KIND)
+        are_numeric = array.dtype in _KIND and dtype in _KIND
+        fix = " Convert one side with tfops.cast." if are_numeric else ""
         raise TypeError(
             f"{argument} is {array.dtype} where {dtype} is needed, and dtypes are never "
             f"promoted.{fix}"
@@ -141,7 +144,7 @@ def convert_together(values: Mapping[str, Any], dtype: DType | None = None) -> l
         if argument == firmest:
             converted.append(leader)
         elif isinstance(value, np.ndarray):
-            # Nobody asked for this dtype, so a NumPy array must have it already, as JAX's must.
+            # The dtype was only inferred, so a NumPy array must match it, as a JAX array must.
             converted.append(_matching(convert(value, argument), argument, dtype))
         else:
             converted.append(convert(value, argument, dtype))
@@ -149,6 +152,7 @@ def convert_together(values: Mapping[str, Any], dtype: DType | None = None) -> l
 
 
 def convert_each(values: Sequence[Any], argument: str, dtype: DType | None = None) -> list[Any]:
+    """As `convert_together`, for the entries of a list that may be empty."""
     if dtype is None and are_converted(values, _KIND):
         return list(values)
     return convert_together({f"{argument}[{i}]": value for i, value in enumerate(values)}, dtype)
@@ -194,6 +198,7 @@ def known(value: Tensor, condense: Callable[[Any], Any] | None = None) -> np.nda
 
 
 def _is_at_hand(x: jax.Array) -> bool:
+    """Whether this process can read all of `x`."""
     return not x.committed or x.is_fully_addressable  # The second test is slow.
 
 
@@ -218,31 +223,32 @@ def can_hold(dtype: DType, source: DType) -> bool:
     return _KIND.get(dtype, -1) >= _KIND.get(source, len(_KINDS))
 
 
-def _is_weak(value: jax.Array) -> bool:
+def _is_weak(value: Any) -> bool:
     return bool(getattr(value, "weak_type", False))
 
 
 def _firmest(values: Mapping[str, Any]) -> str:
+    """The name of the value that decides the dtype. Among equals it is the first."""
     first = next(iter(values))
-    if len(values) == 1 or _firmness(values[first], first) == 2:
+    if len(values) == 1 or _firmness(values[first], first) == _ARRAY:
         return first
     return max(values, key=lambda argument: _firmness(values[argument], argument))
 
 
 def _firmness(value: Any, argument: str) -> int:
-    """How strong a claim a value has on the dtype of the values beside it, from -1 to 2."""
+    """How strong a claim a value has on the dtype of the values beside it."""
     if isinstance(value, jax.Array):
-        return 0 if not value.ndim and _is_weak(value) else 2
+        return _PYTHON_VALUE if not value.ndim and _is_weak(value) else _ARRAY
     if isinstance(value, list | tuple):
         found, types = elements(value, argument)
         if found and types <= {*_PYTHON_DEFAULTS, str, bytes}:
-            return 0
-        return max((_firmness(x, argument) for x in found), default=-1)
+            return _PYTHON_VALUE
+        return max((_firmness(x, argument) for x in found), default=_EMPTY_LIST)
     if isinstance(value, np.generic) or (is_symbolic(value) and not hasattr(value, "ndim")):
-        return 1
-    if getattr(value, "weak_type", False) and not value.ndim:  # One of JAX's own NumPy scalars.
-        return 0
-    return 2 if hasattr(value, "dtype") else 0
+        return _NUMPY_SCALAR
+    if _is_weak(value) and not value.ndim:  # One of JAX's own NumPy scalars.
+        return _PYTHON_VALUE
+    return _ARRAY if hasattr(value, "dtype") else _PYTHON_VALUE
 
 
 def _symbolic_dtype(value: Any, dtype: DType | None) -> DType:
@@ -279,7 +285,7 @@ def _from_sequence(values: Sequence[Any], argument: str, dtype: DType | None) ->
 def _of_mixed_scalars(found: list[Any], types: set[type]) -> np.dtype | None:
     """The dtype for host data that mixes NumPy's scalars with Python's, or None if arrays decide.
 
-    It is of the most general kind among them, and NumPy's has the first claim.
+    It is of the most general kind among them. Within that kind, a NumPy scalar's dtype wins.
     """
     own = [x.dtype for x in found if isinstance(x, np.generic) and x.dtype in _KIND]
     own += [dtype for kind, dtype in _PYTHON_DEFAULTS.items() if kind in types]
@@ -288,7 +294,7 @@ def _of_mixed_scalars(found: list[Any], types: set[type]) -> np.dtype | None:
     dtype = max(own, key=_KIND.__getitem__)
     for x in found:
         is_array = hasattr(x, "dtype") and not isinstance(x, np.generic)
-        if is_array and not (isinstance(x, np.ndarray) and not can_hold(x.dtype, dtype)):
+        if is_array and (not isinstance(x, np.ndarray) or can_hold(x.dtype, dtype)):
             return None
     return INT32 if _KIND[dtype] == _INTEGER and dtype.itemsize < 4 else dtype
 

@@ -46,6 +46,7 @@ def local_devices(platform: str) -> list[Any]:
 
 
 def device_names() -> dict[str, Any]:
+    """This process's devices, by names such as "cpu:0"."""
     return {
         f"{platform}:{index}": device
         for platform in PLATFORMS
@@ -68,7 +69,7 @@ def _find(name: str) -> Any:
 
 
 def placement(device: DeviceLike | None) -> Sharding | None:
-    """Where a result is wanted: `device`, or else the default, or else None for no wish."""
+    """Where to put a result: at `device`, or else at the default. None if neither is set."""
     if isinstance(device, str):
         device = _find(device)
     if device is None:
@@ -93,11 +94,19 @@ def placement(device: DeviceLike | None) -> Sharding | None:
 @public()
 @contextlib.contextmanager
 def device(device_name: DeviceLike | None) -> Iterator[None]:
-    """Sets the default `device=` within a `with` block, for this thread.
+    """Chooses where ops make their results, within a `with` block.
+
+    It sets the default for the ops that take `device=`, such as `tile`, `split`, `fill` and
+    `constant`, in this thread only. Other ops follow their inputs. Unlike `jax.default_device`, it
+    also takes a sharding or one of TensorFlow's device names, and it has no effect on JAX's own
+    functions. A jitted function is compiled anew for each default.
 
     Args:
         device_name: A `jax.Device`, a `Sharding`, or a name such as "gpu", "cpu:2" or
             "/device:TPU:0". None clears the default, and "" leaves it as it is.
+
+    Raises:
+        ValueError: No device has that name. Nothing falls back to the CPU.
 
     Examples:
         >>> with tfops.device("/CPU:0"):

@@ -15,7 +15,14 @@ from tfops._core.public import public, public_values
 
 @public("typing")
 class StringDType:
-    """The type of `tfops.string`: byte strings of any length."""
+    """The class of `tfops.string`, the dtype of byte strings of any length.
+
+    `tfops.string` is its one instance. It is not a NumPy dtype, and only a `StringArray` has it.
+
+    Examples:
+        >>> tfops.constant("word").dtype is tfops.string
+        True
+    """
 
     name = "string"
 
@@ -49,6 +56,7 @@ D = TypeVar("D", bound=DType)
 
 
 def named(names: str) -> tuple[np.dtype, ...]:
+    """The dtypes of these names, which are separated by spaces."""
     return tuple(np.dtype(getattr(jnp, name)) for name in names.split())
 
 
@@ -71,6 +79,7 @@ NUMBER = REAL + COMPLEX
 NUMERIC = BOOL + NUMBER + EXPERIMENTAL
 ALL: tuple[DType, ...] = (*NUMERIC, string)
 
+# Several elements of these share a byte.
 PACKED = frozenset(named("int2 int4 uint2 uint4 float4_e2m1fn"))
 _NUMERIC = frozenset(NUMERIC)
 _WIDE = frozenset(named("int64 uint64 float64 complex128"))
@@ -119,6 +128,7 @@ def result_dtype(
 
 
 def require(dtype: DType, allowed: Collection[DType], argument: str, why: str = "") -> None:
+    """Refuses a dtype that is not `allowed`. `why` is added to the message."""
     # An op that takes strings only moves its data, and so takes random keys too.
     if dtype not in allowed and not (string in allowed and is_kind(dtype, jax.dtypes.prng_key)):
         names = ", ".join(option.name for option in ALL if option in allowed)
@@ -164,7 +174,10 @@ def widen_indices(x: jax.Array | np.ndarray) -> jax.Array | np.ndarray:
 
 
 def saturated(indices: jax.Array, shape: Iterable[Any]) -> jax.Array:
-    """Indices into `shape` that JAX can narrow to int32: one that is out of range stays so."""
+    """Narrows indices to int32, so that one that is out of range stays so and does not wrap.
+
+    They are left as they are if an axis of `shape` is too long for int32.
+    """
     most = np.iinfo(INT32).max
     if indices.dtype == INT32 or any(type(length) is int and length > most for length in shape):
         return indices

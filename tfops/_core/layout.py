@@ -17,7 +17,7 @@ from tfops._core.unstable import concrete_value, in_shard_map
 Parts: TypeAlias = list[tuple[Any, ...]]
 
 
-def mesh_axes(partition: Any) -> tuple[Any, ...]:
+def _mesh_axes(partition: Any) -> tuple[Any, ...]:
     """The mesh axes that one entry of a PartitionSpec names."""
     if partition is None or partition is PartitionSpec.UNCONSTRAINED:
         return ()
@@ -25,11 +25,13 @@ def mesh_axes(partition: Any) -> tuple[Any, ...]:
 
 
 def partitions(sharding: Sharding | None, rank: int) -> Parts:
+    """For each axis, the mesh axes that divide it. The list is padded to `rank`, never cut."""
     spec = sharding.spec.partitions if isinstance(sharding, NamedSharding) else ()
-    return [mesh_axes(partition) for partition in spec] + [()] * (rank - len(spec))
+    return [_mesh_axes(partition) for partition in spec] + [()] * (rank - len(spec))
 
 
 def with_partitions(sharding: NamedSharding, parts: Iterable[tuple[Any, ...]]) -> NamedSharding:
+    """A sharding on the same mesh, with these parts."""
     entries = [part or None for part in parts]
     while entries and entries[-1] is None:  # Without these, the spec suits a lower rank too.
         entries.pop()
@@ -62,13 +64,16 @@ def fitted(sharding: Any, shape: Shape) -> Any:
 
 
 def merged(all_parts: Iterable[Parts]) -> Parts:
-    """For arrays whose last axes line up, the first sharding that each axis has."""
+    """The parts for arrays that broadcast: each axis takes the first that divides it."""
     axes = itertools.zip_longest(*map(reversed, all_parts))
     return [next(filter(None, parts), ()) for parts in axes][::-1]
 
 
 def granted(like: NamedSharding, wishes: Parts, shape: Shape) -> NamedSharding:
-    """Each mesh axis goes to the first axis of `shape` that asks for it and that it divides."""
+    """A sharding on the mesh of `like`, with as many of the `wishes` as `shape` allows.
+
+    Each mesh axis goes to the first axis of `shape` that asks for it and that it divides.
+    """
     parts: Parts = []
     for part, size in zip(wishes, shape, strict=False):
         is_free = {*part}.isdisjoint(itertools.chain(*parts))
@@ -83,7 +88,7 @@ def first_divided(arrays: Iterable[Any]) -> NamedSharding | None:
 
 
 def alike(*arrays: Any) -> list[Any]:
-    """Arrays of one rank with one sharding, which on an Explicit mesh they need to be joined."""
+    """Gives arrays of one rank the same sharding, which joining needs on an Explicit mesh."""
     if (like := first_divided(arrays)) is None:
         return [*arrays]
     parts = merged(partitions(jax.typeof(x).sharding, x.ndim) for x in arrays)
@@ -97,6 +102,7 @@ def alike(*arrays: Any) -> list[Any]:
 
 
 def check_divides(target: Sharding | None, shape: Shape) -> None:
+    """Refuses a `device=` whose mesh does not divide a result of this shape."""
     parts = partitions(target, len(shape))
     if isinstance(target, NamedSharding) and (
         any(parts[len(shape) :])
@@ -109,7 +115,7 @@ def check_divides(target: Sharding | None, shape: Shape) -> None:
 
 
 def own_sharding(x: Any) -> NamedSharding | None:
-    """The sharding of a concrete array on a mesh. Inside jit, an Auto mesh's would be hidden."""
+    """The sharding of a concrete array on a mesh. Read it before a jit hides its Auto axes."""
     if isinstance(x, Tracer):
         x = None if in_shard_map() else concrete_value(x)
     sharding = getattr(x, "sharding", None)
@@ -135,7 +141,7 @@ def layout_of(x: jax.Array, target: Sharding | None) -> Any:
 
 
 def explicit_part(sharding: NamedSharding) -> NamedSharding:
-    """What a type shows of `sharding`."""
+    """`sharding` with only its Explicit mesh axes, which are all that a type shows."""
     explicit = sharding.mesh.explicit_axes
     parts = (tuple(name for name in part if name in explicit) for part in partitions(sharding, 0))
     return with_partitions(sharding, parts)

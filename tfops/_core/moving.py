@@ -30,11 +30,12 @@ def move(function: Callable[..., Any], *values: Any) -> Any:
 
 
 def reshaped(x: Any, shape: Shape) -> Any:
+    """Reshapes an array of any dtype, on any mesh."""
     return move(as_jax, x) if x.shape == shape else _reshaped(x, shape)
 
 
 def _parts_after_reshape(x: Any, shape: Shape) -> Parts:
-    """An axis inherits from one that has as many elements before it. Then no data travels."""
+    """An axis is divided as the old one with as many elements before it. Then no data travels."""
     starts = [math.prod(x.shape[:axis]) for axis in range(x.ndim)]
     parts = {start: part for start, part in zip(starts, parts_of(x), strict=True) if part}
     return [parts.get(math.prod(shape[:axis]), ()) for axis in range(len(shape))]

@@ -24,7 +24,7 @@ def outline(value: Any) -> tuple[Shape, Shape]:
 
 
 def elements(value: Any, argument: str) -> tuple[list[Any], set[type]]:
-    """All that nested lists hold but other lists, and the types of those things.
+    """The innermost values of nested lists, and the set of their types.
 
     Each list must have the length that the `outline` gives it, which bounds the work.
     """

@@ -46,9 +46,20 @@ def _is_traced(index: Any) -> bool:
 
 @public("typing")
 class ShapeValue(np.ndarray[tuple[Any, ...], np.dtype[np.integer]]):
-    """A read-only NumPy array of integers that, like a JAX array, has `.at` and takes any index.
+    """A small array of integers that can still be used as a shape under `jax.jit`.
 
-    It stays on the host, so under `jax.jit` it can be a shape. One of rank 0 is a NumPy integer.
+    `shape` gives one, as does `constant` of Python integers. It is a read-only NumPy array, so it
+    stays on the host where a JAX array would be traced. Indexing and integer arithmetic give shape
+    values again, and one of rank 0 is a plain NumPy integer. Like a JAX array, it has `.at` and
+    takes a traced index.
+
+    Passed as an argument of a jitted function, or carried by a loop, it is traced like any array.
+
+    Examples:
+        >>> tfops.shape(jnp.zeros((2, 3))) * 2
+        ShapeValue([4, 6], dtype=int32)
+        >>> jax.jit(lambda x: jnp.arange(tfops.shape(x)[1] + 1))(jnp.zeros((2, 3)))
+        Array([0, 1, 2, 3], dtype=int32)
     """
 
     def __getitem__(self, index: Any) -> Any:
@@ -60,9 +71,11 @@ class ShapeValue(np.ndarray[tuple[Any, ...], np.dtype[np.integer]]):
 
     @property
     def at(self) -> Any:
+        """JAX's indexed updates, as in `sizes.at[0].set(1)`. They give a JAX array."""
         return jnp.asarray(self).at
 
     def block_until_ready(self) -> "ShapeValue":
+        """Returns the value itself, which is on the host and so always ready."""
         return self
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
@@ -108,6 +121,7 @@ class SymbolicShapeValue:
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[[SymbolicShapeValue, Any], Any]:
+    """The method for a binary operator, which stays symbolic if it can and else uses arrays."""
     on_arrays, on_dims = getattr(operator, f"__{name}__"), _OPERATORS.get(name)
 
     def method(self: SymbolicShapeValue, other: Any) -> Any:
@@ -130,7 +144,7 @@ for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     setattr(SymbolicShapeValue, f"__{_name}__", _operator(_name))
 
 
-# Where JAX takes or returns one, such as from an exported function, it stands for its array.
+# As an argument or a result of a JAX transformation, a symbolic shape value becomes its array.
 jax.tree_util.register_pytree_node(
     SymbolicShapeValue, lambda value: ([value.__jax_array__()], None), lambda _, arrays: arrays[0]
 )
@@ -141,6 +155,7 @@ def _is_leaf(node: Any) -> bool:
 
 
 def leaves(tree: Any) -> list[Any]:
+    """As `jax.tree.leaves`, but a symbolic shape value is a leaf and stays symbolic."""
     return jax.tree.leaves(tree, _is_leaf)
 
 

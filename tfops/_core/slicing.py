@@ -24,11 +24,11 @@ class Index:
 
     def __init__(self, parts: Any) -> None:
         self.parts = tuple(parts)
-        self.of_axes = [part for part in parts if part is not None]
+        self.of_axes = [part for part in self.parts if part is not None]
 
 
 def one_per_axis(parts: Sequence[Any], shape: Shape, too_many: type[Exception]) -> list[Any]:
-    """The parts of an index, with slices for the axes that it leaves out."""
+    """The parts of an index, with slices for the axes left out. `too_many` is an error class."""
     ellipses = [at for at, part in enumerate(parts) if part is Ellipsis]
     missing = len(shape) - sum(part is not None and part is not Ellipsis for part in parts)
     if len(ellipses) > 1:
@@ -47,7 +47,7 @@ def _kept_parts(x: Any, index: Index, starts: Any) -> Parts:
 
 @laid_out(_kept_parts)
 def sliced(value: Any, index: Index, starts: dict[int, Any]) -> Any:
-    """`starts` has, by axis, the traced start of a `Window`, or a traced position."""
+    """`value[index]`. `starts` has, by axis, a traced position or the start of a `Window`."""
 
     def take(x: Array) -> Array:
         x = as_jax(x)

@@ -32,7 +32,7 @@ class Nested(Protocol[T_co]):
     def __getitem__(self, index: int, /) -> "T_co | Nested[T_co]": ...
     def __contains__(self, item: object, /) -> bool: ...
     @property
-    def count(self) -> object: ...  # Which arrays and dictionaries lack.
+    def count(self) -> object: ...  # This rules out arrays and dictionaries.
 
 
 class SupportsJaxArray(Protocol):
@@ -71,8 +71,9 @@ _KEEP_SYMBOLIC = (
 def known_now(value: Tracer) -> jax.Array | None:
     """The constant that a tracer must be, or None."""
     constant = constant_behind(value)
-    if constant is None and not is_kind(value.dtype, np.inexact):  # Which may carry a derivative.
-        return concrete_value(value)  # An eager `shard_map` traces even constants.
+    # An eager `shard_map` traces even constants. A float stays traced: it may have a derivative.
+    if constant is None and not is_kind(value.dtype, np.inexact):
+        return concrete_value(value)
     return constant
 
 
@@ -107,6 +108,7 @@ def static_flag(value: Any, argument: str) -> bool:
 
 
 def is_scalar(value: Any) -> bool:
+    """Whether `value` is one thing, and not a list, another iterable or an array with axes."""
     if type(value) in (int, list, tuple):
         return type(value) is int
     if isinstance(rank := getattr(value, "ndim", None), int):  # A class has only a descriptor.
@@ -119,6 +121,7 @@ def _item(scalar: Any) -> Any:
 
 
 def static_int(value: Any, argument: str) -> Dim:
+    """Reads one integer or symbolic dimension. Booleans and floats are refused."""
     if type(value) is int or is_symbolic_dim(value):
         return cast(Dim, value)
     if isinstance(value, np.integer):
@@ -150,7 +153,7 @@ def static_ints(values: Any, argument: str) -> Shape:
 
 
 def listed(values: Any, argument: str) -> Sequence[Any]:
-    """The entries of any iterable, which may be endless."""
+    """The entries of any iterable. An endless one is refused."""
     if isinstance(values, list | tuple):
         return values
     if is_key(values):
@@ -231,6 +234,7 @@ def static_axes(values: IntsLike | None, rank: int, argument: str = "axis") -> A
 
 
 def common_shape(*shapes: Shape) -> Shape:
+    """The shape that these broadcast to."""
     if len(distinct := {*shapes} - {()}) <= 1:
         return distinct.pop() if distinct else ()
     try:
@@ -244,11 +248,26 @@ def common_shape(*shapes: Shape) -> Shape:
 
 @public()
 def broadcast_static_shape(shape_x: IntsLike, shape_y: IntsLike) -> Shape:
-    """The shape that two shapes broadcast to, as a tuple."""
+    """The shape that `shape_x` and `shape_y` broadcast to, as a tuple.
+
+    `broadcast_dynamic_shape` gives the same lengths as an array.
+
+    Args:
+        shape_x: A list of non-negative lengths. Under `jax.jit` they must be static.
+        shape_y: Another such list, which may be shorter or longer.
+
+    Raises:
+        ValueError: Counting from the last axis, two lengths differ and neither is 1.
+
+    Examples:
+        >>> tfops.broadcast_static_shape([2, 1], [3])
+        (2, 3)
+    """
     return common_shape(static_shape(shape_x, "shape_x"), static_shape(shape_y, "shape_y"))
 
 
 def is_static(shape: Sequence[Dim]) -> bool:
+    """Whether no length is symbolic."""
     return not any(map(is_symbolic_dim, shape))
 
 

@@ -59,7 +59,7 @@ def _flatten(value: Any) -> tuple[Sequence[Any], Shape]:
     if isinstance(value, list) and value and isinstance(value[0], str | bytes):
         return value, (len(value),)
     if isinstance(value, NESTING):
-        elements(value, "value")  # NumPy would never be done with a list that holds itself.
+        elements(value, "value")  # Refuses a list that holds itself, on which NumPy would hang.
     array = value if isinstance(value, np.ndarray) else np.asarray(value, dtype=object)
     return array.ravel().tolist(), array.shape
 

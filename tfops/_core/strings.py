@@ -43,12 +43,29 @@ class _Padded:
 class StringArray:
     """An array of byte strings, which passes through `jit`, `vmap`, `scan` and `cond`.
 
-    `tfops.constant` makes one, and `np.asarray` gives an object array of `bytes` back.
+    `tfops.constant` makes one, and `np.asarray` gives an object array of `bytes` back. Every op
+    that only moves data takes it. It has `len`, iteration, indexing, `==` and `!=`, but there is
+    no text processing.
+
+    Each string is padded to the array's `width`, which is part of its type. So the branches of a
+    `cond`, and what a `scan` carries, must agree in width. For `jax.vmap`, count `in_axes` and
+    `out_axes` from the front: a negative axis is refused.
 
     Args:
         value: A `str` (stored as UTF-8), `bytes`, nested lists of them, or a NumPy array of dtype
             object, S, U or StringDType.
         width: The bytes to set aside for each string. By default, the longest one's length.
+
+    Raises:
+        ValueError: `width` is too small, there are over 8 axes, or the padding would take over
+            `2**30` bytes.
+
+    Examples:
+        >>> words = tfops.StringArray(["a", "bc"])
+        >>> jax.jit(lambda s: tfops.tile(s, [2]))(words)
+        StringArray([b'a', b'bc', b'a', b'bc'], width=2)
+        >>> words == "bc"
+        Array([False,  True], dtype=bool)
     """
 
     __slots__ = ("_storage", "_width")
@@ -65,14 +82,17 @@ class StringArray:
 
     @property
     def shape(self) -> Shape:
+        """The length of each axis. A single string has the shape `()`."""
         return tuple(self._storage.shape[: -1 - MAX_RANK])
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> int:
+        """The number of strings."""
         return math.prod(self.shape)
 
     @property
@@ -82,10 +102,11 @@ class StringArray:
 
     @property
     def sharding(self) -> jax.sharding.Sharding:
-        """Which devices hold the strings."""
+        """How the strings are divided among devices."""
         return self._storage.sharding
 
     def devices(self) -> set[Any]:
+        """The set of devices that hold the strings."""
         return self._storage.devices()
 
     def __len__(self) -> int:
@@ -121,7 +142,7 @@ class StringArray:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         # NumPy would compare its `str` with our `bytes`, and find none equal.
         if ufunc in (np.equal, np.not_equal) and method == "__call__" and not options:
-            other = inputs[inputs[0] is self]
+            other = inputs[1] if inputs[0] is self else inputs[0]
             return self.__eq__(other) if ufunc is np.equal else self.__ne__(other)
         arrays = (np.asarray(x) if isinstance(x, StringArray) else x for x in inputs)
         return getattr(ufunc, method)(*arrays, **options)
@@ -133,7 +154,7 @@ class StringArray:
         return strings if dtype is None else strings.astype(dtype)
 
     def tolist(self) -> Any:
-        """The strings as nested lists of `bytes`."""
+        """The strings as nested lists of `bytes`, or as `bytes` if there are no axes."""
         return np.asarray(self).tolist()
 
     def __repr__(self) -> str:
@@ -191,14 +212,12 @@ def storage(value: Any) -> Any:
 
 def stored_like(value: Any, result: Any) -> Any:
     """Undoes `storage`, for a result that left the trailing axes alone."""
-    if not isinstance(value, StringArray):
-        return (
-            jax.random.wrap_key_data(result, impl=jax.random.key_impl(value))
-            if is_key(value)
-            else result
-        )
-    check_rank(result.ndim - 1 - MAX_RANK)
-    return _unflatten(_Padded(value.width), [result])
+    if isinstance(value, StringArray):
+        check_rank(result.ndim - 1 - MAX_RANK)
+        return _unflatten(_Padded(value.width), [result])
+    if is_key(value):
+        return jax.random.wrap_key_data(result, impl=jax.random.key_impl(value))
+    return result
 
 
 # The guard cannot tell a cell from a mapped axis of the same length, so vmap's axes are checked.
@@ -209,12 +228,9 @@ def from_lists(values: Any, argument: str) -> StringArray | None:
     """Nested lists as a string array, or None if they hold no strings."""
     found, types = elements(values, argument)
     if StringArray not in types:
-        is_text = any(issubclass(kind, str | bytes) for kind in types)
-        return (
-            StringArray(values)
-            if is_text or (np.ndarray in types and any(map(holds_strings, found)))
-            else None
-        )
+        has_text = any(issubclass(kind, str | bytes) for kind in types)
+        has_text_arrays = np.ndarray in types and any(map(holds_strings, found))
+        return StringArray(values) if has_text or has_text_arrays else None
     rows = [_as_strings(row, argument) for row in values]
     if len({row.shape for row in rows}) > 1:
         raise ragged(values, argument)

@@ -27,7 +27,7 @@ INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
 
 
 class Emitted:
-    """The StableHLO that stands so far, as a lowering rule finds it."""
+    """The StableHLO that has been emitted by the time that a lowering rule runs."""
 
     def __init__(self, context: mlir.LoweringRuleContext, operand: Any) -> None:
         self._module = context.module_context
@@ -124,7 +124,7 @@ def define_scaling(primitive: Primitive, lower: Callable[..., jax.Array]) -> Non
 
 
 def define_choice(primitive: Primitive) -> None:
-    """Makes a primitive of one array that is its parameter `cpu` there, and `default` elsewhere."""
+    """Makes a primitive that applies its parameter `cpu` on a CPU, and `default` elsewhere."""
 
     def batch(xs: Sequence[jax.Array], axes: Sequence[int], **forms: Any) -> tuple[jax.Array, int]:
         return primitive.bind(*xs, **{key: jax.vmap(f, axes[0]) for key, f in forms.items()}), 0
@@ -137,20 +137,16 @@ def define_choice(primitive: Primitive) -> None:
 
 
 def define_elementwise(primitive: Primitive, lower_on_cpu: Callable[..., jax.Array]) -> None:
-    """Makes a primitive that is its parameter `function`, and is differentiated as that is.
+    """Makes a primitive that applies its parameter `function`, and has the same derivatives.
 
-    `lower_on_cpu` also gets among how many `devices` XLA may divide the code.
+    `lower_on_cpu` also gets `devices`, the number that XLA may divide the code among.
     """
-
-    def on_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
-        rule = mlir.lower_fun(lower_on_cpu, multiple_results=False)
-        return rule(context, x, devices=_device_count(context), **params)
 
     def taylor(primals_in: Any, series_in: Any, **params: Any) -> Any:
         return jet.jet(params["function"], primals_in, series_in, factorial_scaled=False)
 
     _define_running(primitive, lambda x, function: function(x))
-    mlir.register_lowering(primitive, on_cpu, platform="cpu")
+    _lower_on_cpu(primitive, lower_on_cpu)
     primitive.def_abstract_eval(lambda x, function: x)
     ad.primitive_jvps[primitive] = lambda xs, changes, function: jax.jvp(function, xs, changes)
     jet.jet_rules[primitive] = taylor
@@ -158,6 +154,8 @@ def define_elementwise(primitive: Primitive, lower_on_cpu: Callable[..., jax.Arr
 
 
 def _define_running(primitive: Primitive, lower: Callable[..., jax.Array]) -> None:
+    """Lets a primitive run, eagerly and compiled, as the JAX function `lower`."""
+
     @jax.jit(static_argnums=0)
     def compiled(params: tuple[tuple[str, Any], ...], *operands: jax.Array) -> jax.Array:
         return primitive.bind(*operands, **dict(params))
@@ -179,11 +177,11 @@ def specialize_on_cpu(
 ) -> None:
     """Gives a primitive of one operand a lowering for CPU that depends on what makes the operand.
 
-    Besides the parameters, `lower_on_cpu` gets what `inspect` found, as `source`, and among how
-    many `devices` XLA may divide the code.
+    Besides the parameters, `lower_on_cpu` gets what `inspect` found, as `source`, and `devices`,
+    the number that XLA may divide the code among.
     """
     # A rule that JAX caches never sees its real operand, and one that it does not cache cannot be
-    # for one platform. So the first only looks, and hands over to a second primitive.
+    # for one platform. So `primitive` only looks at its operand, and hands over to a second one.
     inspected = Primitive(f"{primitive.name}_inspected")
     inspected.def_effectful_abstract_eval(
         lambda x, *, source, **params: primitive.abstract_eval(x, **params)
@@ -193,14 +191,20 @@ def specialize_on_cpu(
         rule = mlir.lower_fun(inspected.bind, multiple_results=False)
         return rule(context, x, source=inspect(x, Emitted(context, x)), **params)
 
-    def on_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
-        rule = mlir.lower_fun(lower_on_cpu, multiple_results=False)
-        return rule(context, x, devices=_device_count(context), **params)
-
     elsewhere = mlir.lower_fun(lambda x, source, **params: lower(x, **params), False)
     mlir.register_lowering(primitive, look, cacheable=False)
     mlir.register_lowering(inspected, elsewhere)
-    mlir.register_lowering(inspected, on_cpu, platform="cpu")
+    _lower_on_cpu(inspected, lower_on_cpu)
+
+
+def _lower_on_cpu(primitive: Primitive, lower: Callable[..., jax.Array]) -> None:
+    """Registers `lower` for the CPU. Besides the parameters, it gets the number of `devices`."""
+
+    def on_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:
+        rule = mlir.lower_fun(lower, multiple_results=False)
+        return rule(context, x, devices=_device_count(context), **params)
+
+    mlir.register_lowering(primitive, on_cpu, platform="cpu")
 
 
 def _device_count(context: mlir.LoweringRuleContext) -> int:
@@ -270,7 +274,7 @@ def staged_equation(x: Tracer) -> Any:
 
 
 def before_resharding(x: jax.Array) -> jax.Array:
-    """The tracer of jit that `x` is, but for its sharding. Or else `x` itself."""
+    """`x` as it was before any steps under jit that changed only its sharding."""
     while isinstance(x, Tracer) and (eqn := staged_equation(x)) is not None:
         moves_nothing = eqn.primitive.name == "reshard" or (
             eqn.primitive.name == "reshape" and eqn.params["dimensions"] is None
@@ -290,6 +294,7 @@ def variable_of(x: Any) -> Hashable:
 
 
 def programs_in(eqn: Any) -> list[Any]:
+    """The jaxprs among an equation's parameters, such as the branches of a `cond`."""
     params = (each for p in eqn.params.values() for each in (p if isinstance(p, tuple) else [p]))
     return [param for param in params if hasattr(param, "eqns")]
 

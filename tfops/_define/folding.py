@@ -1,7 +1,8 @@
 """Gives small integer results at once under jit, so that Python can count with them.
 
-Any constant can be an op's shape, traced or not: `_core/constants.py` sees to that. But slices,
-loops and `jax.numpy` need a concrete length, and symbolic dimensions have no value to find.
+Our own ops can take any constant as a shape, traced or not, through `_core/constants.py`. That is
+not enough for Python's slices and loops or for `jax.numpy`, which need a concrete number, nor for
+symbolic dimensions, which have no value to evaluate.
 
 Arithmetic on shapes is worked out straight away. Any other call first runs as usual, which gives
 its result's shape and dtype, and only if that result is small is it worked out again.
@@ -60,7 +61,7 @@ def folding(run: Body, kind: Kind | None) -> Body:
         traced = bool(outputs) and isinstance(outputs[0], Tracer)
         if not (traced or (outputs and kind and kind.gives_shape_values)):
             return result
-        # Floats wait until a shape needs them, except that a cast of a shape is concrete.
+        # Floats are not folded, unless an op with a kind, such as `cast`, makes them from a shape.
         if outputs[0].dtype not in _COUNTING and not (traced and kind):
             return result
         # What is folded has no device, so a result that was placed is left as it is.
@@ -97,6 +98,7 @@ def _is_small(x: Any) -> bool:
 def _fold(
     result: Any, first: jax.Array, run: Body, args: Any, kwargs: Any, kind: Kind | None
 ) -> Any:
+    """A small `result` as a concrete or symbolic value, if the arguments allow that."""
     if holds_iterator((*args, *kwargs.values())):
         return result
     dtype, inputs = first.dtype, leaves((args, kwargs))
@@ -112,7 +114,7 @@ def _fold(
     from_shapes = gives_shape_values and any(map(is_shape_value, inputs))
     if isinstance(first, Tracer) and (dtype in _COUNTING or from_shapes):
         result = at_once(run, *args, **kwargs)
-    # A JAX array never turns into a host value, nor does a NumPy array but beside a shape value.
+    # A JAX array never becomes a shape value. A NumPy array does only beside a shape value.
     arrays = jax.Array if from_shapes else jax.Array | np.ndarray
     if gives_shape_values and dtype in _INTEGER and not any(isinstance(x, arrays) for x in inputs):
         return jax.tree.map(lambda x: shape_value(x, dtype), result)

@@ -25,7 +25,7 @@ class _Kind:
 
 
 class Moves(_Kind):
-    """The op only moves elements. It needs no rule, since it can move stand-ins for them."""
+    """The op only moves elements. So it is run on integer codes that stand for the dimensions."""
 
     def apply(self, run: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         codes: dict[Dim, int] = {0: 0}  # An op may treat zero specially, as `pad` does.

@@ -30,7 +30,7 @@ def op(
     not_on_tpu: Sequence[DType] = (),
     domain: Callable[[Any], Any] | None = None,
 ) -> Callable[[Function], Function]:
-    """Wraps an op, makes it public and registers it. `register` has the other arguments.
+    """Wraps an op, makes it public and registers it. See `register` for the other arguments.
 
     Args:
         at: The modules that have the op, such as "tfops math". The first gives it its name.
@@ -41,7 +41,8 @@ def op(
         kind: Makes the op give shape values for shape values, symbolic ones too.
         not_on_gpu: The dtypes for which a GPU refuses it.
         not_on_tpu: The same for a TPU, besides the 2-bit integers.
-        domain: Projects an operand onto the arrays among which the gradient holds.
+        domain: For an op whose gradient holds only among some arrays, such as symmetric matrices:
+            a function that makes an operand one of those, for the checks of the gradient.
     """
 
     def decorate(function: Function) -> Function:
@@ -57,18 +58,19 @@ def op(
         run = wrappers.naming_errors(run, name)
         run = public(at, aliases)(run)
 
-        refused = {"gpu": not_on_gpu, "tpu": (*not_on_tpu, *_TWO_BITS)}
+        refused = [(dtype, "gpu") for dtype in not_on_gpu]
+        refused += [(dtype, "tpu") for dtype in (*not_on_tpu, *_TWO_BITS)]
         entry = registry.Op(
-            name,
-            run,
-            (families,) if isinstance(families, str) else tuple(families),
-            tuple(dtypes),
-            PLATFORMS,
-            differentiable,
-            samples,
-            tuple(other_names),
-            frozenset((each, on) for on in refused for each in refused[on] if each in dtypes),
-            domain,
+            name=name,
+            function=run,
+            families=(families,) if isinstance(families, str) else tuple(families),
+            dtypes=tuple(dtypes),
+            platforms=PLATFORMS,
+            differentiable=differentiable,
+            samples=samples,
+            aliases=tuple(other_names),
+            _exceptions=frozenset((dtype, on) for dtype, on in refused if dtype in dtypes),
+            _domain=domain,
         )
         registry.add(entry)
         return cast(Function, run)

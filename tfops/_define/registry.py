@@ -35,9 +35,25 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @public()
 @dataclasses.dataclass(frozen=True)
 class Op:
-    """What the registry knows of one op. `tfops.register` describes the fields.
+    """The registry's entry for one op, as `tfops.ops` returns it.
 
-    `aliases` are its other paths below `tfops`, such as "math.mod" for "math.floormod".
+    `tfops.register` makes the entry for an op of your own.
+
+    Attributes:
+        name: The op's path below `tfops`, such as "math.floormod", or the name given to `register`.
+        function: The op itself.
+        families: The groups that it is counted in, such as "array" or "reduce_same".
+        dtypes: The dtypes that it works on.
+        platforms: Where it works, of "cpu", "gpu" and "tpu". An accelerator may refuse a few of
+            `dtypes`, which `tfops.ops(dtype=..., platform=...)` takes into account.
+        differentiable: Whether it has a gradient with respect to its floating-point arrays.
+        samples: Takes a `tfops.testing.Sampler`, and returns the calls that the checks make.
+        aliases: Its other paths below `tfops`, such as "math.mod".
+
+    Examples:
+        >>> (op,) = tfops.ops("mod")
+        >>> op.name, op.differentiable
+        ('math.floormod', True)
     """
 
     name: str
@@ -48,14 +64,18 @@ class Op:
     differentiable: bool
     samples: Samples = dataclasses.field(repr=False)
     aliases: tuple[str, ...] = dataclasses.field(default=(), repr=False)
+    # The pairs of a dtype and a platform on which the op does not work after all.
     _exceptions: frozenset[tuple[DType, str]] = dataclasses.field(default=frozenset(), repr=False)
     _domain: Callable[[Any], Any] | None = dataclasses.field(default=None, repr=False)
 
 
 def declares(op: Op, dtype: DType | None, platform: str | None) -> bool:
-    """Whether the op is meant to work on this dtype and this platform. None stands for some."""
-    each = (dtype is None or dtype in op.dtypes) and (platform is None or platform in op.platforms)
-    return each and (dtype, platform) not in op._exceptions
+    """Whether the op is meant to work on this dtype and this platform. None matches any."""
+    return (
+        (dtype is None or dtype in op.dtypes)
+        and (platform is None or platform in op.platforms)
+        and (dtype, platform) not in op._exceptions
+    )
 
 
 _ops: dict[str, Op] = {}
@@ -115,23 +135,40 @@ def register(
     platforms: str | Iterable[str] = PLATFORMS,
     replace: bool = False,
 ) -> Callable[[Function], Function]:
-    """A decorator that lists an op, for `tfops.ops`, `tfops.testing` and the command line.
+    """A decorator that adds a function of your own to the registry of ops.
 
-    The function comes back unchanged.
+    `tfops.ops`, the checks of `tfops.testing` and the command line then know it. The function
+    itself comes back unchanged.
 
     Args:
-        families: One or more of the families that `tfops ops` counts.
-        dtypes: The dtypes that the op works on.
+        families: One or more of the families that the command `tfops ops` counts, such as "array",
+            "transform_float" or "reduce_same".
+        dtypes: The dtype, or the dtypes, that the op works on.
         differentiable: Whether it has a gradient with respect to its floating-point arrays.
         samples: Takes a `tfops.testing.Sampler` and returns a list of argument tuples, or of
             `tfops.testing.Call` for keywords. The checks trace the arrays in a sample, and treat
             all else as static.
-        name: The op's name, if not the function's.
+        name: The op's name. None means the function's own.
         platforms: Where it works, of "cpu", "gpu" and "tpu".
-        replace: Take the place of an op of the same name, as when a notebook cell runs again.
+        replace: Whether to take the place of an op of the same name, as when a notebook cell runs
+            again.
 
     Raises:
         ValueError: The name is taken, or a family or platform is unknown.
+
+    Examples:
+        Register an op, and then check it::
+
+            @tfops.register(
+                families="transform_same",
+                dtypes=["int32", "float32"],
+                differentiable=True,
+                samples=lambda array: [(array(2, 3),)],
+            )
+            def cube(x):
+                return x * x * x
+
+            tfops.testing.check_op(cube)
     """
     if not callable(samples):
         raise TypeError(
@@ -144,11 +181,9 @@ def register(
     def decorate(function: Function) -> Function:
         if not callable(function):
             raise TypeError(f"register: an op must be a function, but this is {brief(function)}.")
+        op_name = getattr(function, "__name__", None) if name in (None, "") else name
         op = Op(
-            _text(
-                getattr(function, "__name__", None) if name in (None, "") else name,
-                "register: name",
-            ),
+            _text(op_name, "register: name"),
             function,
             _read_each(families, as_family, "families"),
             _read_each(dtypes, as_dtype, "dtypes"),
@@ -178,9 +213,11 @@ def find(name: str) -> Op:
 
 
 def entry_of(op: Any) -> Op | None:
-    """The entry that an entry, a name or a registered function stands for. For all else, None."""
-    if isinstance(op, str | Op):
-        return find(op) if isinstance(op, str) else op
+    """The entry for a name, a registered function or an entry itself. For anything else, None."""
+    if isinstance(op, Op):
+        return op
+    if isinstance(op, str):
+        return find(op)
     return next((entry for entry in _ops.values() if entry.function is op), None)
 
 
@@ -191,7 +228,20 @@ def ops(
     dtype: DTypeLike | None = None,
     platform: str | None = None,
 ) -> list[Op]:
-    """The registered ops, sorted by name, that meet every condition given.
+    """Lists the registered ops that meet every condition given.
+
+    It reports what each op declares, and runs nothing. The checks of `tfops.testing` try an op.
+
+    Args:
+        *names: Keeps only the ops of these names or aliases. A namespace may be left out, and
+            letter case does not matter. With no names, all ops count.
+        family: Keeps the ops of this family, such as "array" or "reduce_same".
+        dtype: Keeps the ops that work on this dtype.
+        platform: Keeps the ops that work on "cpu", "gpu" or "tpu", and with `dtype` if that is
+            given too.
+
+    Returns:
+        A list of `Op` entries, sorted by name.
 
     Raises:
         ValueError: A name, family or platform is unknown.

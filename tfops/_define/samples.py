@@ -16,7 +16,14 @@ _WORDS = np.array([b"tile", b"", b"nul\0", "é".encode(), b"\xff"], dtype=object
 
 @public("testing")
 class Call(tuple[Any, ...]):
-    """A sample with keywords: the tuple of its positional arguments, which also has `keywords`.
+    """A sample call that has keyword arguments, for the `samples` of `tfops.register`.
+
+    It is the tuple of the positional arguments, and holds the others in the dictionary `keywords`.
+    A sample with no keywords can be a plain tuple.
+
+    Args:
+        *args: The positional arguments of the call.
+        **keywords: Its keyword arguments.
 
     Examples:
         >>> sample = tfops.testing.Call([3, 1, 2], direction="DESCENDING")
@@ -52,12 +59,21 @@ def apply(function: Callable[..., Any], sample: tuple[Any, ...]) -> Any:
 
 @public("testing")
 class Sampler:
-    """Makes seeded arrays of the dtype under test, which it holds as `dtype`.
+    """Makes the random arrays for an op's samples, in the dtype under test.
+
+    The `samples` function of `tfops.register` is given one. Call it with the lengths of the axes:
+    `array(2, 3)` has values from -3 to 3, and `array(4, low=0, high=9)` sets another range.
+
+    Args:
+        dtype: The dtype of the arrays, which the sampler keeps as its attribute `dtype`.
+        seed: Samplers with the same seed make the same arrays, in the same order.
 
     Examples:
         >>> array = tfops.testing.Sampler("int32")
         >>> array(2, 3).shape, array.dtype
         ((2, 3), dtype('int32'))
+        >>> array(3, low=7, high=7)
+        array([7, 7, 7], dtype=int32)
     """
 
     def __init__(self, dtype: DTypeLike, seed: int = 0) -> None:
@@ -65,7 +81,13 @@ class Sampler:
         self._rng = np.random.default_rng(seed)
 
     def __call__(self, *shape: int, low: float = -3, high: float = 3) -> Any:
-        """An array of this shape, with values between `low` and `high`."""
+        """Makes a NumPy array, or for the dtype `string` a `StringArray`.
+
+        Args:
+            *shape: The length of each axis.
+            low: The least value, or real part. It does not apply to booleans or strings.
+            high: The greatest, likewise.
+        """
         size = math.prod(shape)
         if isinstance(self.dtype, StringDType):
             return StringArray(self._rng.choice(_WORDS, size).reshape(shape))

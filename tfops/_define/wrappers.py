@@ -21,6 +21,7 @@ from tfops._core.unstable import equations_within
 Body: TypeAlias = Callable[..., Any]
 
 _FLAG_TYPES = ("bool", "bool | None")
+# With fewer elements than this, an array of any dtype has a size in bytes that XLA can count.
 _VAST = 2**63 // np.dtype(np.complex128).itemsize
 
 
@@ -68,7 +69,17 @@ def converting(
 def name_scope(name: str) -> AbstractContextManager[Any]:
     """Names the operations in a `with` block, in profiles and compiled code.
 
-    It is `jax.named_scope`, and also what `name=` opens around a single op.
+    It is `jax.named_scope`, and also what `name=` opens around a single op. It changes no result.
+
+    Args:
+        name: The name of the scope. Those of nested scopes are joined by "/".
+
+    Examples:
+        >>> def encode(x):
+        ...     with tfops.name_scope("first_layer"):
+        ...         return tfops.tanh(x)
+        >>> "first_layer" in jax.jit(encode).lower(1.0).as_text(debug_info=True)
+        True
     """
     if not isinstance(name, str):
         raise TypeError(
@@ -116,9 +127,9 @@ def checking_flags(function: Body) -> Body:
 def checking_size(function: Body) -> Body:
     """Refuses a call that would make an array too large for XLA to count, on which it aborts.
 
-    An op checks for itself what a static argument, such as a shape, asks for. Arrays alone can give
-    no more elements than the product of their sizes, so only where that is vast is the call traced
-    before it runs.
+    Each op checks the sizes that its static arguments, such as a shape, ask for. This covers the
+    arrays: they can make no more elements than the product of their sizes, so only if that is vast
+    is the call first traced, and the size of each step checked.
     """
 
     @functools.wraps(function)
@@ -139,6 +150,7 @@ def checking_size(function: Body) -> Body:
 
 
 def _volume(arguments: Sequence[Any]) -> int:
+    """The product of the arguments' sizes, not counting empty or symbolic axes."""
     volume = 1
     for x in arguments:
         shape = sum(outline(x), ()) if type(x) in NESTING else getattr(x, "shape", None)

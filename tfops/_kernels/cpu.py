@@ -10,7 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import jax
 import numpy as np
@@ -34,11 +34,11 @@ _STORED_SLICES = 32
 _MANY_COPIES = 5
 # A loop over fewer adjacent elements than this cannot fill the vector registers for long.
 _LONG_ROW = 32
-# XLA gives the rows of a large array to a vector library, and sums those of a small one in chains.
+# From this many elements on, XLA hands a sum over rows to its vector library.
 _LARGE = 2**16
-# That library's chains grow with the row. Past this, float32 drifts beyond the promised error.
+# That library adds in chains that grow with the row. Past this, float32 loses too much accuracy.
 _LONGEST_CHAINED_ROW = 256
-# Across rows, its chains keep the promise for this many copies.
+# When it adds whole rows to one another, float32 stays accurate for this many copies.
 _MOST_CHAINED_COPIES = 128
 # With fewer copies than this in one call, it spends its time on writing the partial sums.
 _FEW_CHAINED_COPIES = 32
@@ -46,9 +46,9 @@ _FEW_CHAINED_COPIES = 32
 _LONGEST_LIBRARY_ROW = 2**14 if jax.__version_info__ < (0, 12, 2) else math.inf
 # From rows of this length on, it reads a stored array as fast as a fold does, and compiles sooner.
 _MID_SIZED_ROW = 256
-# After two passes little is left, so float64 is cheap, and it spares the errors that weigh most.
+# After two passes little is left, so float64 is cheap, and it avoids the largest rounding errors.
 _PASSES_IN_FLOAT32 = 2
-# So few partial sums stay accurate in float32, which halves what devices must send.
+# Up to this many partial sums are added in float32, which halves what devices must send.
 _SHORT_CHAIN = 4
 
 _DOUBLED = {np.dtype(np.float32): np.float64, np.dtype(np.complex64): np.complex128}
@@ -74,7 +74,7 @@ class Fold(NamedTuple):
     slices: Shape
 
 
-Pass = Store | Reduce | Fold
+Pass: TypeAlias = Store | Reduce | Fold
 
 
 def plan(
@@ -115,14 +115,14 @@ def _last_run(tiling: Tiling) -> tuple[list[int], int]:
 
 
 def _library_passes(tiling: Tiling, source: Source) -> list[Pass]:
-    """Hands a float32 sum to XLA's vector library, where that is the better way. Or else nothing.
+    """The passes that hand a float32 sum to XLA's vector library, or none if folds are better.
 
     The library computes a costly cotangent once for all its sums, and needs no compiling.
     """
     axes, row = _last_run(tiling)
     counts, room = [1] * len(tiling.shape), _MOST_CHAINED_COPIES
     for axis in axes:
-        counts[axis] = max(n for n in range(1, room + 1) if tiling.multiples[axis] % n == 0)
+        counts[axis] = _largest_divisor(tiling.multiples[axis], room)
         room = room // counts[axis] if counts[axis] == tiling.multiples[axis] else 1
     rest = tuple(count // n for count, n in zip(tiling.multiples, counts, strict=True))
     many, done = math.prod(counts) >= _FEW_CHAINED_COPIES, math.prod(rest) == 1
@@ -135,6 +135,10 @@ def _library_passes(tiling: Tiling, source: Source) -> list[Pass]:
     return []
 
 
+def _largest_divisor(count: int, limit: int) -> int:
+    return max(n for n in range(1, limit + 1) if count % n == 0)
+
+
 def _lengthen_rows(tiling: Tiling) -> Tiling:
     """Merges last axes where that is only a reshape. Doing more would get in the way of fusion."""
     shape, copies = list(tiling.shape), list(tiling.multiples)
@@ -144,7 +148,10 @@ def _lengthen_rows(tiling: Tiling) -> Tiling:
 
 
 def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
-    """Packs whole axes into each pass while they fit, and with `fill_up` a divisor of the next."""
+    """Folds that sum these `copies`, of which the first adds at most `width` slices.
+
+    Each takes whole axes while they fit. With `fill_up`, the first also takes part of the next.
+    """
     slices = [1] * len(copies)
     # Outer axes go first, since their slices are the longest stretches of memory.
     for axis in sorted(range(len(copies)), key=lambda axis: copies[axis] < _MANY_COPIES):
@@ -156,7 +163,7 @@ def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
             elif room == width:
                 slices[axis] = _best_share(count, width)
             elif fill_up:
-                slices[axis] = max(n for n in range(1, room + 1) if count % n == 0)
+                slices[axis] = _largest_divisor(count, room)
             count, rest = divmod(count, slices[axis])
             uneven |= rest > 0
             if count > 1 or uneven:
@@ -175,6 +182,7 @@ def _best_share(count: int, width: int) -> int:
 
 
 def sum_tiles(g: Array, *, tiling: Tiling, devices: int, source: Source = Source.STORED) -> Array:
+    """Sums the copies in `g`, which XLA may divide among this many `devices`."""
     chosen = plan(tiling, g.dtype, source) if devices == 1 else None
     with jax.enable_x64(True):
         if chosen is None:
@@ -187,7 +195,7 @@ def sum_tiles(g: Array, *, tiling: Tiling, devices: int, source: Source = Source
 
 
 def _sum_among(devices: int, shards: int, g: Array, tiling: Tiling) -> Array:
-    """Sums one of so many `shards`, which XLA may have divided among `devices`, along any axis.
+    """Sums one of the `shards`, which XLA may have divided further among `devices`, on any axis.
 
     A slice across devices would need communication. So the axis with most copies is cut into as
     many shares as it could have devices, each is folded by itself, and a reduction adds the rest.
@@ -210,6 +218,7 @@ def _sum_among(devices: int, shards: int, g: Array, tiling: Tiling) -> Array:
 
 
 def _run(passes: Sequence[Pass], g: Array, shape: Shape, dtype: np.dtype) -> Array:
+    """Makes the passes over `g`, down to one copy of this `shape` and `dtype`."""
     sums = store(g) if Store() in passes else g
     waiting: list[Array] = []
     for index, step in enumerate(step for step in passes if not isinstance(step, Store)):
@@ -231,6 +240,7 @@ def _run(passes: Sequence[Pass], g: Array, shape: Shape, dtype: np.dtype) -> Arr
 
 
 def _reduce(x: Array, counts: Shape, shape: Shape) -> Array:
+    """Carries out a `Reduce`, on whole copies of `shape`."""
     factors = [
         (size, summed)
         for length, count, one in zip(x.shape, counts, shape, strict=True)

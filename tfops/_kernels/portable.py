@@ -22,7 +22,7 @@ def copy_tiles(x: Array, *, tiling: Tiling) -> Array:
     if tiling.spread is not None:
         return _per_shard(_copy_shard, x, tiling, PartitionSpec(), tiling.spread.spec)
     if 0 in tiling.tiled_shape:
-        return _empty_sum(x, tiling.tiled_shape)
+        return _zeros(x, tiling.tiled_shape)
     own_axes = range(1, 2 * x.ndim, 2)
     tiles = lax.broadcast_in_dim(x, _grid(tiling), own_axes, out_sharding=_grid_sharding(x))
     return lax.reshape(tiles, tiling.tiled_shape, out_sharding=_typed_sharding(x))
@@ -37,7 +37,7 @@ def reduction(g: Array, tiling: Tiling) -> Array:
 def sum_tiles(g: Array, *, tiling: Tiling, add_up: AddUp = reduction) -> Array:
     """`add_up` sums the copies, or those of one shard. Its result is rounded once, at the end."""
     if 0 in g.shape:
-        return _empty_sum(g, tiling.shape)
+        return _zeros(g, tiling.shape)
     if tiling.spread is None:
         return add_up(g, tiling).astype(g.dtype)
     sum_shard = functools.partial(_sum_shard, add_up)
@@ -61,8 +61,8 @@ def _grid_sharding(x: Array) -> NamedSharding | None:
     return layout.with_partitions(sharding, (entry for part in parts for entry in ((), part)))
 
 
-def _empty_sum(x: Array, shape: Shape) -> Array:
-    # The grid of an empty array can be too large to describe, so it is never formed.
+def _zeros(x: Array, shape: Shape) -> Array:
+    """The result where there are no copies. Their grid can be too large to describe."""
     return lax.full_like(x, 0, shape=shape, sharding=_typed_sharding(x))
 
 
@@ -99,6 +99,7 @@ def _shard_tiling(x_shape: Shape, tiling: Tiling, parts: Parts) -> Tiling:
 
 
 def _copy_shard(x: Array, tiling: Tiling, parts: Parts) -> Array:
+    """This device's part of the tile: `x` rotated to where that part starts, copied, and cut."""
     local = _shard_tiling(x.shape, tiling, parts)
     for axis, part in enumerate(parts):
         if part:
@@ -113,6 +114,7 @@ def _copy_shard(x: Array, tiling: Tiling, parts: Parts) -> Array:
 
 
 def _sum_shard(add_up: AddUp, g: Array, tiling: Tiling, parts: Parts) -> Array:
+    """The transpose of `_copy_shard`, added up across the devices."""
     local = _shard_tiling(tiling.shape, tiling, parts)
     total = add_up(_padded(g, local.tiled_shape), local)
     total = _padded(total, tiling.shape)

@@ -31,6 +31,7 @@ class Source(enum.Enum):
 
 
 def source_of(cotangent: Any, code: Emitted) -> Source:
+    """Walks back from `cotangent` through the ops that XLA would fuse into its sum."""
     size = code.size(cotangent)
     pending, seen, work = [cotangent], set(), 0
     broadcasts = products = passed_in = False
@@ -51,10 +52,10 @@ def source_of(cotangent: Any, code: Emitted) -> Source:
         elif name:
             work += name not in _FREE_OPS and any(code.size(x) > 1 for x in operands)
             pending += operands
-    # That is a layer with a bias. The gradient of its product needs this cotangent written out.
+    # Both together mean a layer with a bias, whose product's gradient stores this cotangent anyway.
     if broadcasts and products:
         return Source.COSTLY
-    # The call is yet to be emitted, so any array of this size may be what it passes.
+    # The call to this function is not emitted yet, so any array of this size may be its argument.
     if passed_in and code.holds(_COSTLY_OPS, size):
         return Source.COSTLY
     return Source.BROADCAST if broadcasts else Source.CHEAP if work else Source.STORED

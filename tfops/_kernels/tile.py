@@ -46,13 +46,15 @@ def fill(value: Array, shape: Shape, target: Sharding | None = None) -> Array:
 
 
 def tile_grad(g: Numbers, shape: Shape, multiples: Shape) -> Array:
+    """Sums the `multiples` copies in `g` back to `shape`."""
     return _tile_grad(g, Tiling(shape, multiples), layout.own_sharding(g))
 
 
 def _cached(function: Callable[..., Array]) -> Callable[..., Array]:
-    """Going through jit puts eager calls on JAX's C++ fast path; a trace then inlines it.
+    """Jits `function`, which puts eager calls on JAX's C++ fast path. A trace then inlines it.
 
-    On an Explicit mesh it would hide from `_sum_where_it_lies` how the cotangent was made.
+    A trace on an Explicit mesh skips the jit, which would hide from `_sum_where_it_lies` how the
+    cotangent was made.
     """
     jitted = jax.jit(function, static_argnums=(1, 2), inline=INLINE)
 
@@ -92,10 +94,12 @@ def _is_tiled(multiples: Shape, axis: int) -> bool:
 
 
 def _whole_along_tiles(sharding: Any, multiples: Shape) -> Any:
+    """`sharding`, replicated along the axes that are tiled."""
     return layout.only_where(sharding, lambda axis, _: not _is_tiled(multiples, axis))
 
 
 def _spread_over(sharding: Any, tiling: Tiling) -> Tiling:
+    """`tiling`, with a note of how `sharding` divides the tiled axes, if it does."""
     spread = layout.only_where(sharding, lambda axis, _: _is_tiled(tiling.multiples, axis))
     if not any(layout.partitions(spread, 0)):
         return tiling

@@ -69,7 +69,7 @@ class Report:
 
 @functools.cache
 def _way_out(path: str, is_only_named: bool) -> str | None:
-    """None if the name ports."""
+    """The advice for a name that does not port, or None for one that does."""
     root, *parts = path.split(".")
     if root != "tf":
         return f"{root} is built on TensorFlow. Audit and port the functions that you need from it."
@@ -84,7 +84,7 @@ def _way_out(path: str, is_only_named: bool) -> str | None:
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
-    """A folder's hidden folders and virtual environments are left out."""
+    """The files to read. Hidden folders and virtual environments inside a folder are left out."""
     for path in paths:
         if not path.is_dir():
             yield path
@@ -98,9 +98,13 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
             yield from (x for x in found if x.suffix.lower() in _SUFFIXES and x.is_file())
 
 
+def _is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
 def _cells(path: Path) -> Iterator[tuple[int, str | bytes]]:
     """The pieces of Python in a file, by the number of their cell, or 0."""
-    if path.suffix.lower() != ".ipynb":
+    if not _is_notebook(path):
         yield 0, path.read_bytes()
         return
     for number, cell in enumerate(json.loads(path.read_bytes())["cells"], 1):
@@ -109,6 +113,7 @@ def _cells(path: Path) -> Iterator[tuple[int, str | bytes]]:
 
 
 def _parsed(source: str | bytes) -> ast.Module:
+    """Parses a file's bytes, or a cell's text, in which lines for IPython are passed over."""
     with warnings.catch_warnings(action="ignore"):  # Such as of invalid escapes.
         try:
             return ast.parse(source)
@@ -136,6 +141,7 @@ def _read(path: Path, report: Report) -> Usage:
 
 
 def _with_callers(functions: set[str], usage: Usage) -> set[str]:
+    """`functions`, and all that call them, directly or not."""
     callers = collections.defaultdict(list)
     for caller, names in usage.mentions.items():
         for name in names:
@@ -148,21 +154,21 @@ def _with_callers(functions: set[str], usage: Usage) -> set[str]:
 
 
 def _findings(path: Path, uses: list[Use]) -> Iterator[Finding]:
+    # A library such as sonnet is not a finding in its own source.
     own_packages = {*path.resolve().parts} - {"tf"}
     for use in sorted(dict.fromkeys(uses), key=lambda use: use.line):
         if use.path.partition(".")[0] in own_packages:
             continue
         if way_out := _way_out(use.path, use.is_only_named):
-            cell, line = (
-                divmod(use.line, _CELL_STRIDE)
-                if path.suffix.lower() == ".ipynb"
-                else (None, use.line)
-            )
+            cell, line = divmod(use.line, _CELL_STRIDE) if _is_notebook(path) else (None, use.line)
             yield Finding(str(path), cell, line, use.function, use.path, way_out)
 
 
 def audit(paths: Iterable[Path]) -> Report:
-    """A function that calls one with a finding, in the same file, does not look portable either."""
+    """Reads Python files, notebooks and folders of them, without running any.
+
+    A function that calls one with a finding, in the same file, does not count as portable either.
+    """
     report = Report()
     for path in {path.resolve(): path for path in _files(paths)}.values():
         report.files += 1

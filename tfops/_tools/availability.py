@@ -1,6 +1,6 @@
 """Which op works on which dtype and platform: as declared, or as found by trying."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 
@@ -10,7 +10,7 @@ from tfops._define.registry import Op, declares
 from tfops._tools import compilers
 from tfops._tools.trials import lower_for, run_on, workout
 
-Row = dict[str, Any]
+Row: TypeAlias = dict[str, Any]  # As `tfops ops --json` prints it.
 
 
 def _try(op: Op, dtype: DType, platform: str, compiling: bool) -> Row:
@@ -21,10 +21,11 @@ def _try(op: Op, dtype: DType, platform: str, compiling: bool) -> Row:
             if devices := local_devices(platform):
                 run_on(devices[0], trial)
                 return {"status": "ran"}
-            if compiling := compiling and compilers.is_installed(platform):
+            compiles = compiling and compilers.is_installed(platform)
+            if compiles:
                 compilers.compile_for(platform, trial.function, *trial.arrays)
             lower_for([platform], trial)
-            return {"status": "compiles" if compiling else "lowers"}
+            return {"status": "compiles" if compiles else "lowers"}
     except Exception as error:
         return {"status": "failed", "reason": f"{type(error).__name__}: {error}".splitlines()[0]}
 

@@ -60,7 +60,20 @@ def _assert_same(actual: Any, expected: Any) -> None:
 
 @public("testing")
 def check_jit(op: Op | str | Callable[..., Any]) -> None:
-    """Checks that the op gives the same results eagerly and under `jax.jit`."""
+    """Checks that an op gives the same results eagerly and under `jax.jit`.
+
+    It runs the op's samples in one dtype: float32 if the op has that, or else int32, or else its
+    first. Shapes and dtypes must be equal, and floats may differ by 64 epsilons.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: The results differ, or the op fails.
+
+    Examples:
+        >>> tfops.testing.check_jit("sqrt")
+    """
     op = _as_op(op)
     with _claim(op, "eager equals jit", dtype := usual_dtype(op)):
         for function, arrays in trials(op, dtype):
@@ -69,7 +82,20 @@ def check_jit(op: Op | str | Callable[..., Any]) -> None:
 
 @public("testing")
 def check_vmap(op: Op | str | Callable[..., Any]) -> None:
-    """Checks that `jax.vmap` over the op's arrays gives what a loop gives."""
+    """Checks that `jax.vmap` of an op gives what a Python loop gives.
+
+    It maps over every array of each sample, with a batch of two. The dtype and the tolerance are
+    those of `check_jit`.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: The results differ, or the op fails.
+
+    Examples:
+        >>> tfops.testing.check_vmap("sqrt")
+    """
 
     def stack(*trees: Any) -> Any:
         return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
@@ -114,7 +140,19 @@ def _check_slopes(trial: Trial) -> None:
 
 @public("testing")
 def check_gradient(op: Op | str | Callable[..., Any]) -> None:
-    """Checks the op's gradient against finite differences, if it is declared differentiable."""
+    """Checks an op's gradient against a central difference, along one random direction.
+
+    It uses float64 if the op has that. An op that is not declared differentiable always passes.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: The two disagree, or no sample has an array of floats.
+
+    Examples:
+        >>> tfops.testing.check_gradient("sqrt")
+    """
     op = _as_op(op)
     if not op.differentiable:
         return
@@ -129,7 +167,19 @@ def check_gradient(op: Op | str | Callable[..., Any]) -> None:
 
 @public("testing")
 def check_dtypes(op: Op | str | Callable[..., Any]) -> None:
-    """Checks that the op and its gradient run on every declared dtype, with x64 on."""
+    """Checks that an op and its gradient run on every dtype that it declares.
+
+    They run on the first local device, with 64-bit types turned on. No values are compared.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: The op fails on a dtype, which the message names.
+
+    Examples:
+        >>> tfops.testing.check_dtypes("sqrt")
+    """
     op, device = _as_op(op), jax.local_devices()[0]
     try:  # One compilation is quickest. Only a failure needs the dtypes taken one by one.
         with _claim(op, "its dtypes work"):
@@ -143,7 +193,20 @@ def check_dtypes(op: Op | str | Callable[..., Any]) -> None:
 
 @public("testing")
 def check_export(op: Op | str | Callable[..., Any]) -> None:
-    """Checks that the op and its gradient lower through `jax.export` for its platforms."""
+    """Checks that an op and its gradient lower through `jax.export` for its platforms.
+
+    The devices need not be present. Nothing is compiled, so a device's compiler may still refuse
+    an op that passes.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: The op cannot be lowered for one of its platforms.
+
+    Examples:
+        >>> tfops.testing.check_export("sqrt")
+    """
     op = _as_op(op)
     with _claim(op, "it exports", dtype := usual_dtype(op)):
         lower_for(op.platforms, workout(op, [dtype]))
@@ -151,7 +214,16 @@ def check_export(op: Op | str | Callable[..., Any]) -> None:
 
 @public("testing")
 def check_op(op: Op | str | Callable[..., Any]) -> None:
-    """Runs all five checks. Each takes a registered function, its name or its entry.
+    """Runs all five checks on an op, and stops at the first that fails.
+
+    They are `check_jit`, `check_vmap`, `check_gradient`, `check_dtypes` and `check_export`. Each
+    calls the op on the samples that `tfops.register` was given.
+
+    Args:
+        op: A registered function, its name, or its entry from `tfops.ops`.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
 
     Examples:
         >>> tfops.testing.check_op(tfops.sqrt)

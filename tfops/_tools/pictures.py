@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from tfops._core.static import Shape
 from tfops._core.strings import storage, stored_like
 
-Index = tuple[int, ...]
+Index: TypeAlias = tuple[int, ...]
 
 _HEAD, _TAIL = 9, 3  # The cells shown from each end of a long axis.
 _MOST_PIECES = 5
@@ -78,6 +78,7 @@ def _label(x: Any, index: Index) -> str:
 
 
 def _colour(index: Index, shape: Shape) -> int:
+    """Each element has its own colour, which is its position in the flattened array."""
     flat = 0
     for at, length in zip(index, shape, strict=True):
         flat = flat * length + at
@@ -85,7 +86,7 @@ def _colour(index: Index, shape: Shape) -> int:
 
 
 def tile(x: Any, multiples: Shape, differentiable: bool, what: str = "input") -> list[Grid]:
-    """Also draws a fill, as the tile of a scalar."""
+    """The grids for a tile, or for a fill as the tile of a scalar."""
     shape = (1,) * (len(multiples) - len(x.shape)) + x.shape
     tiled = tuple(n * count for n, count in zip(shape, multiples, strict=True))
     axes = _drawn_axes([count != 1 for count in multiples])

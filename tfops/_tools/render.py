@@ -19,6 +19,7 @@ def type_of(x: Any) -> str:
 
 
 def byte_size(size: float) -> str:
+    # The factor sends what would round to 1000 of one unit on to the next unit.
     power = min(int(math.log10(max(size, 1) * 1.0005)) // 3, 6)
     return f"{size / 1000**power:.3g} {' kMGTPE'[power].strip()}B"
 

@@ -1,19 +1,22 @@
 """Finds TensorFlow's names in Python source, without running it."""
 
 import ast
+import contextlib
 import dataclasses
 from collections.abc import Iterator
+from typing import TypeAlias
 
-# Each with the path below `tf` that it stands for. The others have no counterpart at all.
+# The packages that are part of TensorFlow, each with the path below `tf` that it stands for.
 _ROOTS = {
     "tensorflow": "",
     "tfops.tf": "",
     "tf_keras": "keras",
     "tensorflow_estimator": "estimator",
 }
+# How the names of libraries that are built on TensorFlow begin. None has a counterpart here.
 _COMPANIONS = ("tensorflow_", "tf_slim.", "tf_agents.", "sonnet.")
 
-Aliases = dict[str, str]
+Aliases: TypeAlias = dict[str, str]  # For each local name, the dotted path that it stands for.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,18 +84,22 @@ class Usage(ast.NodeVisitor):
         if path := _canonical(dotted):
             self.uses.append(Use(path, node.lineno, self._function, self._is_only_named))
 
-    def _visit_named(self, node: ast.AST | None) -> None:
+    @contextlib.contextmanager
+    def _only_naming(self) -> Iterator[None]:
         outer, self._is_only_named = self._is_only_named, True
-        if node is not None:
-            self.visit(node)
+        yield
         self._is_only_named = outer
+
+    def _visit_named(self, node: ast.AST | None) -> None:
+        if node is not None:
+            with self._only_naming():
+                self.visit(node)
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
         for name, meaning, imported in _imports(node):
             self._aliases[name] = meaning
-            outer, self._is_only_named = self._is_only_named, True
-            self._note(imported, node)
-            self._is_only_named = outer
+            with self._only_naming():
+                self._note(imported, node)
 
     visit_ImportFrom = visit_Import
 

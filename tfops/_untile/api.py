@@ -1,4 +1,4 @@
-"""`tfops.untile` itself. What does the work is imported on first use."""
+"""`tfops.untile` itself. The modules that do the work are imported on first use."""
 
 import dataclasses
 import functools
@@ -30,17 +30,22 @@ observer = jax.make_user_context(default_value=None)
 def untile(function: Callable[P, R]) -> Callable[P, R]:
     """Makes a function faster by not building the copies that it asks for.
 
-    What `tile`, `fill`, `repeat` and `broadcast_to` copy, be they ours or `jax.numpy`'s, is worked
-    on once and not once per copy. An op through which copies cannot pass gets them built, and runs
-    as it did. Nothing changes but the order of sums, and only where a count of work says that it
-    pays. `tfops.explain(untiled, *args)` tells what became of each tile.
+    Where `tile`, `fill`, `repeat` or `broadcast_to` (of tfops or of `jax.numpy`) copies an array,
+    the arithmetic that follows is done once, and not once for each copy. An op through which
+    copies cannot pass gets them built, and runs as it did. A rewrite is kept only if an estimate
+    of the work says that it pays, so small tiles stay. `tfops.explain(untiled, *args)` tells what
+    became of each tile.
+
+    Only the order of sums changes, so results can differ in their last bits.
 
     Put it inside `jax.grad`, so that the gradient is that of the cheaper program, and put `jax.jit`
-    outside, since each call traces `function`.
+    outside, since each call traces `function`. A function that cannot be traced, as when it
+    branches on its data, runs as it is written, and its Python side effects then happen twice.
 
     Args:
         function: Any callable, such as a loss, a method, or a Flax or Equinox model. Its arguments
-            and results can be anything, and none needs to be marked as static.
+            and results can be anything, and none needs to be marked as static. A Flax NNX module
+            that changes its state must be the function or an argument, and not be closed over.
 
     Returns:
         A function with the same signature and results.

@@ -10,13 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.dtypes import is_kind, is_narrow_float
+from tfops._core.dtypes import FLOAT32, is_kind, is_narrow_float
 from tfops._core.static import Dim, is_static
 from tfops._core.unstable import bind
 from tfops._untile import factors
 from tfops._untile.forms import Copies, Form, Joined, NoRule, apply, elementwise, join, merge
 from tfops._untile.jaxprs import Equation, elements
 
+# The elementwise primitives, by how much work `work.py` counts for them.
 CHEAP = frozenset(
     """abs add add_any and ceil clamp clz complex conj convert_element_type copy eq eq_to floor fma
     fmuladd ge gt imag integer_pow is_finite le le_to lt lt_to max min mul name ne neg nextafter not
@@ -34,7 +35,7 @@ COSTLY = frozenset(
 
 def accumulator(dtype: np.dtype) -> np.dtype:
     """The dtype in which to add partial results, so that the whole is rounded once."""
-    return np.dtype(np.float32) if is_narrow_float(dtype) else dtype
+    return FLOAT32 if is_narrow_float(dtype) else dtype
 
 
 def cast(x: Form, dtype: np.dtype) -> Form:
@@ -60,6 +61,7 @@ class Sum(NamedTuple):
 
 
 def sum_as(terms: Sequence[Form], dtype: np.dtype) -> Form | Sum:
+    """The sum of `terms` in `dtype`. If they need no rounding, they are kept apart as a `Sum`."""
     if len(terms) > 1 and jax.tree.leaves(terms)[0].dtype == dtype:
         return Sum(tuple(terms))
     return cast(total(terms), dtype)
@@ -106,11 +108,12 @@ def _product(eqn: Equation, x: Form) -> Form:
 
 
 def _extreme(eqn: Equation, x: Form) -> Form:
-    """Copies change no maximum. Each element has as many, so ties share the gradient as before."""
+    """A maximum ignores copies. All elements have equally many, so ties share gradients alike."""
     return _reduce(x, eqn.params["axes"], lambda core, _: bind(eqn, core)[0])
 
 
 def _position(eqn: Equation, x: Form) -> Form:
+    """For argmax and argmin. A position counts copies too, so those along the axis are built."""
     (axis,) = eqn.params["axes"]
     (kept,) = apply(lambda core: [lax.expand_dims(bind(eqn, core)[0], [axis])], [x], [axis])
     return _reduce(kept, [axis], lambda core, _: lax.squeeze(core, [axis]))

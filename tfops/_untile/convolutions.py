@@ -33,7 +33,10 @@ from tfops._untile.products import partial_dtype
 
 
 class _Short(NamedTuple):
-    """An axis of `length`. Repeating `period` outputs after `head` gives the whole result."""
+    """An axis of the image, shortened to `length`.
+
+    Of its outputs, the `period` that follow the first `head` stand `repeats` times in the full one.
+    """
 
     length: int
     head: int
@@ -95,6 +98,7 @@ def _is_pointwise(eqn: Equation, index: int) -> bool:
 
 
 def _shorten(eqn: Equation, index: int) -> _Short | None:
+    """How far an axis that is all copies can be shortened, or None if it cannot."""
     reach, stride, dilation, (low, _) = _window(eqn, index)
     numbers = eqn.params["dimension_numbers"]
     length = eqn.invars[0].aval.shape[numbers.lhs_spec[2 + index]]
@@ -111,6 +115,7 @@ def _shorten(eqn: Equation, index: int) -> _Short | None:
 
 
 def _lengthen(x: Copies, axis: int, short: _Short) -> Form:
+    """Undoes `_shorten` on the result, by copying the inside between the borders."""
     sizes = [short.head, short.period, x.shape[axis] - short.head - short.period]
     parts = cut(x, axis, [size for size in sizes if size])
     inside = min(short.head, 1)

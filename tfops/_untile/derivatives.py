@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
     body, types = eqn.params["call_jaxpr"], jax.tree.map(jax.typeof, xs)
-    name, (variable, moving) = jaxprs.defined_at(body), _differentiable(eqn)
+    name = jaxprs.defined_at(body)
+    smooth_operands, smooth_results = _differentiable(eqn)
     inner = interpreter.fork(open_derivatives=interpreter.open_derivatives | {name})
 
     def run(jaxpr: Jaxpr, forms: Any, runner: "Interpreter") -> list[Form]:
@@ -38,23 +39,25 @@ def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
         jvp = _trace_derivative(eqn, varied)
         if jvp is None or _reads_tracers(jvp):
             raise NoRule
-        like = [*primal.results, *(primal.results[i] for i in moving)]
+        like = [*primal.results, *(primal.results[i] for i in smooth_results)]
         arguments = [*types, *(types[i] for i in varied)]
         return jaxprs.trace(lambda *xs: [*map(conform, run(jvp, xs, inner), like)], *arguments)
 
-    # The copies must pass through the derivative too. It usually calls the function, and so on
-    # without end, so each function is tried once, and its own calls wait until they are needed.
+    # Trace the derivative now, to raise `NoRule` if the copies cannot pass through it. It usually
+    # calls the function again, so a call from inside it skips this, or there would be no end.
     if name not in interpreter.open_derivatives:
-        derivative(tuple(variable))
+        derivative(tuple(smooth_operands))
 
     function = jax.custom_jvp(lambda *xs: primal(*xs))
 
     def jvp(xs: Any, tangents: Any) -> tuple[list[Form], list[Form]]:
         # A function that asks for symbolic zeros has a derivative for each choice of operands.
-        varied = tuple(i for i in variable if not all(map(_is_zero, jax.tree.leaves(tangents[i]))))
+        varied = tuple(
+            i for i in smooth_operands if not all(map(_is_zero, jax.tree.leaves(tangents[i])))
+        )
         found = derivative(varied)(*xs, *(jax.tree.map(_as_array, tangents[i]) for i in varied))
         results = found[: len(eqn.outvars)]
-        changes = dict(zip(moving, found[len(results) :], strict=True))
+        changes = dict(zip(smooth_results, found[len(results) :], strict=True))
         return results, [changes.get(i) or _no_tangent(y) for i, y in enumerate(results)]
 
     function.defjvp(jvp, symbolic_zeros=eqn.params["symbolic_zeros"])
@@ -102,13 +105,13 @@ def _differentiable(eqn: Equation) -> tuple[list[int], list[int]]:
 
 def _trace_derivative(eqn: Equation, varied: Sequence[int]) -> Jaxpr | None:
     """A `custom_jvp`'s derivative, from operands and some tangents to results and theirs."""
-    _, moving = _differentiable(eqn)
+    _, smooth_results = _differentiable(eqn)
 
     def derivative(xs: list[Any], tangents: list[Any]) -> Any:
         def function(*changed: Any) -> tuple[list[Any], list[Any]]:
             chosen = dict(zip(varied, changed, strict=True))
             results = bind(eqn, *(chosen.get(i, x) for i, x in enumerate(xs)))
-            return [results[i] for i in moving], results
+            return [results[i] for i in smooth_results], results
 
         primals = [xs[i] for i in varied]
         if eqn.primitive.name == "custom_vjp_call":
@@ -120,5 +123,5 @@ def _trace_derivative(eqn: Equation, varied: Sequence[int]) -> Jaxpr | None:
     types = [x.aval for x in eqn.invars]
     try:
         return jaxprs.trace(derivative, types, [types[i] for i in varied]).jaxpr
-    except Exception:  # A derivative may refuse to exist, and a program never need it.
+    except Exception:  # A derivative rule may raise, which is harmless if it is never needed.
         return None

@@ -28,7 +28,7 @@ from tfops._untile.jaxprs import Equation
 _STEPS = frozenset(["abs", "integer_pow", "mul", "square"])
 # Fewer differences than this stay in the cache, where storing them costs little.
 _MANY = 2**23
-_BLOCK = 2**19
+_BLOCK = 2**19  # The differences in one block.
 # Of shorter vectors, the distances take nearly as much memory as the differences.
 _LONG_VECTOR = 32
 # Each vector must be in this many pairs, or else the operands' own gradients are what costs.

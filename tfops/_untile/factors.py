@@ -23,16 +23,18 @@ Axis: TypeAlias = tuple[Factor, ...]
 
 
 def axis_of(factors: Iterable[Factor]) -> Axis:
-    """The one spelling of an axis: no factor of 1, and no two neighbours of a kind."""
+    """The normal form of an axis: no factor of 1, and neighbours of one kind merged."""
     runs = itertools.groupby((f for f in factors if f.size != 1), lambda factor: factor.copied)
     return tuple(Factor(length(run), copied) for copied, run in runs)
 
 
 def data(size: Dim) -> Axis:
+    """An axis with no copies."""
     return axis_of([Factor(size)])
 
 
 def copies(count: Dim) -> Axis:
+    """An axis that is all copies of one element."""
     return axis_of([Factor(count, copied=True)])
 
 
@@ -50,7 +52,10 @@ def copy_count(axis: Iterable[Factor]) -> Dim:
 
 
 def align(first: Axis, second: Axis) -> list[tuple[Dim, bool, bool]] | None:
-    """Cuts two axes of one length into the same factors, each with whether either has it copied."""
+    """Cuts two axes of one length into the same factors, or gives None if they have no such cut.
+
+    Each factor is its size, whether `first` has it copied, and whether `second` has.
+    """
     left, right, aligned = list(first), list(second), []
     while left and right:
         a, b = left[0].size, right[0].size

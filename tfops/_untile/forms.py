@@ -68,11 +68,12 @@ def replaced(entries: Sequence[Any], index: int, entry: Any) -> tuple[Any, ...]:
 
 
 def plain(array: Array) -> Copies:
+    """The form of an array that has no copies."""
     return Copies(array, tuple(map(factors.data, jax.typeof(array).shape)))
 
 
 def expand(x: Copies, axes: Sequence[Axis]) -> Copies:
-    """Makes those copies that `axes` does not leave out. They get tile's accurate gradient."""
+    """Builds those copies of `x` that `axes` has as data, with tile's accurate gradient."""
     if tuple(axes) == x.axes:
         return x
     shape, multiples = [], []
@@ -93,6 +94,7 @@ def expand(x: Copies, axes: Sequence[Axis]) -> Copies:
 
 
 def expand_along(x: Copies, chosen: Collection[int]) -> Copies:
+    """Builds the copies along the `chosen` axes."""
     axes = [factors.data(x.shape[i]) if i in chosen else axis for i, axis in enumerate(x.axes)]
     return expand(x, axes)
 
@@ -106,6 +108,7 @@ def merge(x: Form) -> Copies:
 
 
 def build(x: Form) -> Array:
+    """The full array."""
     return expand_along(merge(x), range(len(x.shape))).core
 
 
@@ -135,6 +138,7 @@ def join(parts: Iterable[Form], axis: int) -> Form:
 
 
 def cut(x: Form, axis: int, sizes: Sequence[Dim]) -> list[Form]:
+    """Splits `x` along `axis` into pieces of these sizes."""
     if isinstance(x, Joined) and x.axis != axis:
         pieces = [cut(part, axis, sizes) for part in x.parts]
         return [join(parts, x.axis) for parts in zip(*pieces, strict=True)]
@@ -213,6 +217,7 @@ def _spans(x: Form, axis: int) -> bool:
 def _on_cores(
     function: Callable[..., Sequence[Array]], forms: Sequence[Form], along: Collection[int]
 ) -> list[Copies]:
+    """Calls `function` on the cores, once they have only the copies that all operands share."""
     xs = [merge(x) for x in forms]
     common: dict[int, Axis] = {}
     for x in xs:

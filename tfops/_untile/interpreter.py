@@ -37,6 +37,7 @@ RULES: dict[str, Callable[..., Form | Sum | list[Form]]] = {
 
 _NUMERIC = frozenset(NUMERIC)
 
+# The folders of JAX and of tfops. Source lines in them are not the user's.
 LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (jax.__file__, os.path.dirname(__file__))
 )
@@ -49,14 +50,14 @@ class Interpreter:
     Attributes:
         caller: The call of a function of JAX's or ours that is being run, for its source line.
         open_derivatives: The functions with a `custom_jvp` whose derivatives are being run.
-        barren: The jitted functions known to gain nothing from operands without copies.
+        unimproved: The jitted functions known to gain nothing unless an operand has copies.
         pairs_in_blocks: Whether the rule for pairwise distances applies.
     """
 
     journal: Journal = dataclasses.field(default_factory=Journal)
     caller: Equation | None = None
     open_derivatives: frozenset[str] = frozenset()
-    barren: set[Jaxpr] = dataclasses.field(default_factory=set)
+    unimproved: set[Jaxpr] = dataclasses.field(default_factory=set)
     pairs_in_blocks: bool = True
 
     def fork(self, **changes: Any) -> "Interpreter":
@@ -73,8 +74,10 @@ class Interpreter:
         self.journal.note_built(values, Built(self.caller or eqn, _name(eqn), unprofitable))
         return [value.array for value in values]
 
-    def _as_written(self, eqn: Equation, operands: list[Value], **why: bool) -> list[Value]:
-        return [*map(Value, bind(eqn, *self.built(eqn, operands, **why)))]
+    def _as_written(
+        self, eqn: Equation, operands: list[Value], unprofitable: bool = False
+    ) -> list[Value]:
+        return [*map(Value, bind(eqn, *self.built(eqn, operands, unprofitable)))]
 
     def _step(self, eqn: Equation, operands: list[Value]) -> list[Value]:
         name = eqn.primitive.name
@@ -93,8 +96,9 @@ class Interpreter:
         return self._as_written(eqn, operands)
 
     def _inline(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        """Runs the body of a `jit` in place."""
         body, has_copies = eqn.params["jaxpr"], any(x.form or x.differences for x in operands)
-        if body in self.barren and not has_copies:
+        if body in self.unimproved and not has_copies:
             return self._as_written(eqn, operands)
         is_library = any(folder in jaxprs.defined_at(body) for folder in LIBRARIES)
         inner = self.fork(caller=self.caller or (eqn if is_library else None))
@@ -102,10 +106,11 @@ class Interpreter:
             results = inner.run(body, operands)
         self.journal.add(inner.journal)
         if not (has_copies or inner.journal.rewrites or any(x.form for x in results)):
-            self.barren.add(body)
+            self.unimproved.add(body)
         return results
 
     def _nest(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        """Rewrites an op that holds programs, if anything inside them gains from it."""
         inner = self.fork()
         program = _attempt(eqn, lambda: nested.RULES[eqn.primitive.name](inner, eqn, operands))
         if program is None:
@@ -116,7 +121,7 @@ class Interpreter:
         return self._as_written(eqn, operands)
 
     def _add_bias(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
-        """Adds a small array to a split product by way of its terms, and so to the smallest."""
+        """Adds a bias to the smallest term of a split product, and not to their full-size sum."""
         bias, product = sorted(operands, key=lambda x: len(x.terms))
         shape = eqn.outvars[0].aval.shape
         if not product.terms or product.best.shape != shape or bias.best.shape == shape:
@@ -146,6 +151,8 @@ class Interpreter:
         return None
 
     def _rewrite(self, eqn: Equation, operands: list[Value], rule: Any) -> list[Value]:
+        """Applies `rule`, and keeps its result if that saves enough work, or may yet do so."""
+
         def rewritten() -> list[Value]:
             forms = rule(eqn, *(x.best for x in operands))
             return [*map(Value.of, forms if isinstance(forms, list) else [forms])]
@@ -153,12 +160,13 @@ class Interpreter:
         if eqn.effects or not _is_ordinary(eqn) or (program := _attempt(eqn, rewritten)) is None:
             return self._as_written(eqn, operands)
 
+        # `after` is the work if the results stay as forms, and `with_building` if they are built.
         before, with_building = work.work([eqn]), work.work(jaxprs.live(program.jaxpr))
         after = work.work(program.needed_for(lambda results: [x.form or x.array for x in results]))
         saved, is_product = before - after, eqn.primitive.name in work.PRODUCTS
         if is_product:
             saved += sum(work.joining(x.form.shape) for x in operands if isinstance(x.form, Joined))
-        elif saved >= 0:
+        elif saved >= 0:  # Small savings add up along a chain of ops.
             saved += max(x.saved for x in operands)
         tiles = frozenset().union(*(x.tiles for x in operands))
         if _makes_copies(eqn):
@@ -177,6 +185,7 @@ class Interpreter:
 
 
 def _name(eqn: Equation) -> str:
+    """What `explain` calls the op."""
     if "call_jaxpr" not in eqn.params:
         return eqn.primitive.name
     function = jaxprs.defined_at(eqn.params["call_jaxpr"]).partition(" at ")[0]

@@ -76,9 +76,9 @@ def _broadcast(eqn: Equation, x: Form) -> Form:
     x = reshape(x, tuple(own.get(axis, 1) for axis in range(len(shape))))
     x = tile(x, tuple(n if have == 1 else 1 for n, have in zip(shape, x.shape, strict=True)))
     sharding = eqn.params["sharding"]
-    return (
-        _place(x, sharding, lambda core: jax.reshard(core, sharding)) if _divided(sharding) else x
-    )
+    if not _divided(sharding):
+        return x
+    return _place(x, sharding, lambda core: jax.reshard(core, sharding))
 
 
 def _reshape(eqn: Equation, x: Form) -> Form:
@@ -104,7 +104,7 @@ def _unstack(eqn: Equation, x: Form) -> list[Form]:
 
 
 def _dynamic_slice(eqn: Equation, x: Form, *starts: Copies) -> Form:
-    """Starts are clamped, so along an axis that is taken whole, or is all copies, they are moot."""
+    """Starts are clamped, so they do not matter on an axis that is taken whole or is all copies."""
     x, sizes = merge(x), eqn.params["slice_sizes"]
     cuts = [i for i, size in enumerate(sizes) if size != x.shape[i]]
     x = expand_along(x, [i for i in cuts if factors.core_length(x.axes[i]) != 1])
@@ -138,7 +138,7 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
 
     core_sizes = tuple(x.core.shape[i] if i in whole else n for i, n in enumerate(sizes))
     (core,) = bind(eqn, x.core, indices.core, slice_sizes=core_sizes)
-    # If that moved nothing, a loop that carries the core gets it back, and makes it a constant.
+    # If that moved nothing, keep the same array, so that a loop which carries it sees no change.
     if clamps and core_sizes == x.core.shape and same_type(*map(jax.typeof, (core, x.core))):
         core = x.core
     offsets = (x.axes[i] if i in whole else factors.data(sizes[i]) for i in kept)
@@ -148,6 +148,7 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
 
 
 def _divided(sharding: Any) -> list[int]:
+    """The axes that `sharding` divides among devices."""
     return [axis for axis, part in enumerate(layout.partitions(sharding, 0)) if part]
 
 
@@ -172,6 +173,7 @@ def _our_tile(eqn: Equation, x: Form) -> Form:
     return tile(x, eqn.params["tiling"].multiples)
 
 
+# The primitives that make copies.
 SOURCES: dict[str, Any] = {
     "tfops_tile": _our_tile,
     "tile": lambda eqn, x: tile(x, eqn.params["reps"]),

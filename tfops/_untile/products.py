@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
@@ -23,7 +23,7 @@ from tfops._untile.arithmetic import Sum, accumulator, sum_as, times, total
 from tfops._untile.forms import Copies, Form, Joined, NoRule, cut, expand_along, join
 from tfops._untile.jaxprs import Equation, amend
 
-Labels = list[int]
+Labels: TypeAlias = list[int]
 
 
 def partial_dtype(eqn: Equation) -> np.dtype:
@@ -44,12 +44,14 @@ def dot(eqn: Equation, a: Form, b: Form) -> Form | Sum:
 
 
 def _is_whole(x: Form, axes: Sequence[int]) -> bool:
+    """Whether `x` is neither joined nor copied along any of `axes`."""
     if isinstance(x, Joined):
         return x.axis not in axes and all(_is_whole(part, axes) for part in x.parts)
     return all(factors.copy_count(x.axes[axis]) == 1 for axis in axes)
 
 
 def _terms(eqn: Equation, a: Form, b: Form, dtype: np.dtype) -> list[Form]:
+    """Products that add up to `a @ b`: one for each part that is joined along a summed axis."""
     if isinstance(a, Copies) and isinstance(b, Copies):
         return [_dot_of_copies(eqn, a, b, dtype)]
     side, x, other = (0, a, b) if isinstance(a, Joined) else (1, b, a)
@@ -133,6 +135,7 @@ def _subscripts(indices: Sequence[_Index]) -> tuple[list[Labels], dict[int, Dim]
 def _contract(
     a: Array, b: Array, indices: Sequence[_Index], precision: Any, dtype: np.dtype
 ) -> Array:
+    """The einsum of two cores that `indices` describes."""
     (a_labels, b_labels, kept), sizes = _subscripts(indices)
     a, b = (lax.reshape(x, [sizes[n] for n in own]) for x, own in ((a, a_labels), (b, b_labels)))
     # What one operand alone holds, and the result does not, is summed before the product.

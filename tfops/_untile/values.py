@@ -41,7 +41,7 @@ class Value:
         terms: If it is a product that was split, what it is the sum of.
         differences: If it is on the way to pairwise distances, how it was made.
         saved: The work that `form` has spared so far.
-        tiles: Those that would be built if an op read `array`.
+        tiles: The tiles that would be built if an op read `array`.
     """
 
     array: Array
@@ -53,11 +53,12 @@ class Value:
 
     @property
     def best(self) -> Form:
+        """The form, or if there is none, the array as one."""
         return self.form or plain(self.array)
 
     @staticmethod
     def of(form: Form | Sum, like: "Value | None" = None) -> "Value":
-        """The value that `form` stands for, with the history of `like`."""
+        """The value that `form` stands for, with the `saved` and `tiles` of `like`."""
         if isinstance(form, Sum):
             return dataclasses.replace(Value.of(total(form.terms)), terms=form.terms)
         if not form.has_copies:

@@ -38,7 +38,7 @@ def _multiply_adds(eqn: Equation) -> int:
 
 
 def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> float:
-    """A `cond` counts as its dearest branch, and a `while_loop` as one turn."""
+    """A `cond` counts as its costliest branch, and a `while_loop` as one turn."""
     counted = 0.0
     for eqn in eqns:
         name = eqn.primitive.name
@@ -86,7 +86,7 @@ def joining(shape: Iterable[Any]) -> float:
 
 
 def pays(saved: float, before: float, building: float) -> bool:
-    """Whether to give up `before` of work to save `saved`, if the result then has to be built."""
+    """Whether `saved` is enough to replace an op of work `before`, given the cost of `building`."""
     return saved > _LEAST_SAVING + _LEAST_SHARE * before + 2 * building
 
 
