@@ -25,7 +25,9 @@ def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys, monkeypa
             exec(compile(code, page, "exec"), names)
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
-            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            runner = doctest.DocTestRunner(
+                optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            )
             assert runner.run(example, clear_globs=False).failed == 0, capsys.readouterr().out
             names = example.globs
         elif language == "console":

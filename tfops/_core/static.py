@@ -83,8 +83,8 @@ def concrete(value: T, argument: str, way_out: str = _PASS_INTEGERS) -> T | jax.
         return value
     if (constant := known_now(value)) is None:
         raise TypeError(
-            f"{argument} is traced ({jax.typeof(value).str_short()}), but it fixes the output "
-            "shape, so it must be static: JAX needs it at compile time.\n"
+            f"{argument} is traced ({jax.typeof(value).str_short()}), but it decides what is "
+            "compiled, so it must be static: JAX needs it at compile time.\n"
             + (_KEEP_SYMBOLIC if comes_from_symbolic_dims(value) else way_out)
         )
     return constant

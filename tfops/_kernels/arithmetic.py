@@ -60,10 +60,6 @@ def magnitude(x: Numbers) -> Array:
     return _real_abs(x) if is_kind(x.dtype, np.floating) else lax.abs(x)
 
 
-def select(condition: Array, x: Array, y: Array) -> Array:
-    return jnp.where(condition, x, y)
-
-
 def _extreme(choose: Callable[..., Array], is_first: Callable[..., Array]) -> Callable[..., Array]:
     """`choose`, with all of a tie's gradient going to `x`, where JAX would share it."""
 

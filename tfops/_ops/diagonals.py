@@ -29,7 +29,6 @@ from tfops._core.tensors import ArrayLike, Numbers, check_matrices
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.arithmetic import select
 from tfops._kernels.copies import copied, full
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.reduce import reduce
@@ -101,7 +100,9 @@ def _read(x: Array, filler: Array, band: _Band) -> Array:
         return jnp.zeros(x.shape[:-2] + band.shape, x.dtype)
     rows, columns, is_value = band.places()
     values = copied(lambda x, *at: x.at[..., *at].get(mode="clip"), x, rows, columns)
-    return values if band.lowest == band.highest else elementwise(select, is_value, values, filler)
+    return (
+        values if band.lowest == band.highest else elementwise(jnp.where, is_value, values, filler)
+    )
 
 
 @jax.jit(static_argnums=2, inline=INLINE)

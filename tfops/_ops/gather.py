@@ -35,7 +35,6 @@ from tfops._core.unstable import INLINE
 from tfops._define.kinds import Moves
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.arithmetic import select
 from tfops._kernels.copies import copied
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.indices import (
@@ -369,4 +368,4 @@ def where(
         raise ValueError("give both x and y, or neither.")
     condition = convert(condition, "condition", np.dtype(bool))
     choices = convert_together({"x": x, "y": y})
-    return move(lambda x, y: elementwise(select, condition, x, y), *choices)
+    return move(lambda x, y: elementwise(jnp.where, condition, x, y), *choices)

@@ -44,7 +44,7 @@ from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, select
+from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient
 from tfops._kernels.elementwise import elementwise
 
 _BOOL, _REAL = np.dtype(bool), frozenset(dtypes.REAL)
@@ -331,7 +331,7 @@ def one_hot(
         raise ValueError(f"on_value and off_value must be scalars, not {on.shape} and {off.shape}.")
     check_size((*indices.shape, depth), on.dtype)
     hot = _one_hot(indices, depth, axis, _BOOL)
-    return move(lambda on, off: elementwise(select, hot, on, off), on, off)
+    return move(lambda on, off: elementwise(jnp.where, hot, on, off), on, off)
 
 
 @jax.jit(static_argnums=(1, 2, 3), inline=INLINE)

@@ -35,7 +35,6 @@ from tfops._core.unstable import INLINE
 from tfops._define.kinds import Copies, Moves
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.arithmetic import select
 from tfops._kernels.copies import copied, scalar
 from tfops._kernels.elementwise import elementwise
 
@@ -47,7 +46,7 @@ def _pad_with(x: Array, value: Array, pairs: list[Shape]) -> Array:
         return lax.pad(x, value, widths)
     # JAX 0.10 cannot differentiate `lax.pad` with respect to its value alone.
     inside = lax.pad(jnp.ones(x.shape, bool), False, widths)
-    return elementwise(select, inside, lax.pad(x, np.zeros((), x.dtype), widths), value)
+    return elementwise(jnp.where, inside, lax.pad(x, np.zeros((), x.dtype), widths), value)
 
 
 @jax.jit(static_argnums=(1, 2), inline=INLINE)

@@ -218,7 +218,7 @@ def recompute_grad(f: Function) -> Function:
 
     Examples:
         >>> square = tf.recompute_grad(lambda x: x * x)
-        >>> jax.grad(tfops.port(square))(3.0)
+        >>> jax.grad(tfops.port(square))(jnp.float32(3))
         Array(6., dtype=float32)
     """
 
