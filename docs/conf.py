@@ -27,6 +27,7 @@ use_multitoc_numbering = False
 nitpicky = True
 nitpick_ignore = [("py:exc", name) for name in ("AssertionError", "TypeError", "ValueError")]
 
+smartquotes = False  # Docstrings quote the strings that an argument takes.
 myst_heading_anchors = 3
 nb_execution_mode = "off"  # The notebooks are saved with their outputs, and the tests run them.
 
@@ -35,7 +36,7 @@ autodoc_typehints = "none"
 autodoc_default_options = {"members": True}
 strip_signature_backslash = True
 napoleon_use_ivar = True
-napoleon_use_rtype = False
+napoleon_attr_annotations = napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 copybutton_exclude = ".gp, .go"
 

@@ -68,6 +68,7 @@ def parameters(function: Callable[..., Any]) -> str:
     plain = [
         parameter.replace(annotation=parameter.empty)
         for parameter in inspect.signature(function).parameters.values()
+        if not parameter.name.startswith("_")
     ]
     return re.sub(r"dtype\('(\w+)'\)", r"\1", str(inspect.Signature(plain)))
 

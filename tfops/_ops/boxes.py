@@ -243,7 +243,7 @@ def non_max_suppression_padded(
         tile_size: Another such hint. It must be a positive, static integer.
 
     Returns:
-        A pair of int32 arrays: the indices of the selected boxes, best first, and how many of
+        Two int32 arrays, of the indices of the selected boxes, best first, and how many of
         them are not padding.
 
     Examples:
