@@ -26,6 +26,7 @@ from benchmarks.untile import suites as untile
 SUITES = {
     "untile": untile.held_out,
     "untile-tuning": untile.tuned_on,
+    "untile-forward": untile.forward_memory,
     "untile-cost": untile.cost,
     "untile-enzyme": untile.enzyme,
     "gradient": gradient.alone,

@@ -12,7 +12,7 @@ import numpy as np
 
 import tfops
 from benchmarks import peers
-from benchmarks.models import MODELS
+from benchmarks.models import MODELS, PRIME_COPIES, Model
 from benchmarks.race import Table, bandwidth, check_close, copying, mean, noise, race
 from benchmarks.shapes import Case
 
@@ -92,8 +92,13 @@ def alone(cases: list[Case], rounds: int) -> Iterator[Table]:
 
 
 def steps(_: list[Case], rounds: int) -> Iterator[Table]:
-    table = Table("Whole gradient steps")
-    for model in MODELS:
+    yield race_steps("Whole gradient steps", MODELS, rounds)
+    yield race_steps("Whole gradient steps, with a prime number of copies", PRIME_COPIES, rounds)
+
+
+def race_steps(title: str, models: list[Model], rounds: int) -> Table:
+    table = Table(title)
+    for model in models:
         parameters = {name: jnp.array(noise(shape) / 4) for name, shape in model.parameters.items()}
         batch = jnp.array(noise(model.batch))
         ours, theirs = (
@@ -107,4 +112,4 @@ def steps(_: list[Case], rounds: int) -> Iterator[Table]:
             model.name, {f"{name} ms": t * 1e3 for name, t in times.items()} | {"speed": speed}
         )
     speeds = table.column("speed")
-    yield table.conclude({"speed against jnp.tile": mean(speeds), "worst model": min(speeds)})
+    return table.conclude({"speed against jnp.tile": mean(speeds), "worst model": min(speeds)})

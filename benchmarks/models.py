@@ -78,6 +78,15 @@ def along_rays(activation: Callable[[Array], Array]) -> Callable[..., Array]:
     return loss
 
 
+def rays_model(activation: str, rays: int, samples: int, row: int) -> Model:
+    return Model(
+        f"{activation} along rays, {samples} rows of {row}",
+        along_rays(ACTIVATIONS[activation]),
+        {"origins": (rays, 1, row), "directions": (rays, 1, row)},
+        (rays, samples, row),
+    )
+
+
 ACTIVATIONS = {
     "sine": jnp.sin,
     "erf": jax.lax.erf,
@@ -125,13 +134,16 @@ MODELS = [
     ),
     Model("relative attention bias", relative_bias, {"bias": (1, 8, 128, 128)}, (24, 8, 128, 128)),
     *(
-        Model(
-            f"{name} along rays, rows of {row}",
-            along_rays(activation),
-            {"origins": (rays, 1, row), "directions": (rays, 1, row)},
-            (rays, 48, row),
-        )
-        for name, activation in ACTIVATIONS.items()
+        rays_model(activation, rays, 48, row)
+        for activation in ACTIVATIONS
         for rays, row in [(10_000, 3), (1000, 64)]
     ),
+]
+
+# A prime number of copies cannot be cut into equal chains, which is the gradient's worst case.
+PRIME_COPIES = [
+    rays_model(activation, rays, samples, row)
+    for activation in ("sine", "gelu")
+    for samples in (131, 257)
+    for rays, row in [(3000, 3), (200, 64)]
 ]

@@ -40,7 +40,7 @@ def contest(loss: Callable[..., Any], args: Any, rounds: int, rivals: Steps) -> 
     flops = {name: work.flops(jaxprs.live(traced[name].jaxpr)) for name in ("plain", "untile")}
     return {
         "plain ms": times["plain"] * 1e3,
-        **{f"{n} MB": compiled[n].memory_analysis().temp_size_in_bytes / 1e6 for n in flops},
+        **{f"{n} MB": _megabytes(compiled[n]) for n in flops},
         "FLOP ratio": flops["plain"] / flops["untile"],
         "speed": times["plain"] / times["untile"],
         **{f"vs {name}": times[name] / times["untile"] for name in rivals},
@@ -71,6 +71,17 @@ def held_out(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: blocks", blocks.BLOCKS, rounds)
     yield race_models("untile: whole networks", networks.NETWORKS, rounds)
     yield race_models("untile: pairwise distances", distances.BLOCKS, rounds)
+
+
+def forward_memory(*_: Any) -> Iterator[Table]:
+    table = Table("untile: temporaries of the forward pass alone")
+    for model in networks.NETWORKS:
+        loss, args = loss_of(model.forward), model.arrays()
+        plain, untiled = (
+            _megabytes(jax.jit(f).lower(*args).compile()) for f in (loss, tfops.untile(loss))
+        )
+        table.add(model.name, {"plain MB": plain, "untile MB": untiled, "share": untiled / plain})
+    yield table.conclude({"worst share": max(table.column("share"))})
 
 
 def tuned_on(_: Any, rounds: int) -> Iterator[Table]:
@@ -114,6 +125,10 @@ def cost(_: Any, rounds: int) -> Iterator[Table]:
             row[f"{way} all"] = time.perf_counter() - start
         table.add(name, row | {"ratio": row["untile all"] / row["plain all"]})
     yield table.conclude({"worst ratio": max(table.column("ratio"))})
+
+
+def _megabytes(compiled: Any) -> float:
+    return compiled.memory_analysis().temp_size_in_bytes / 1e6
 
 
 def _program(loss: Callable[..., Any], args: Any) -> str:
