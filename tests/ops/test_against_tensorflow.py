@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from functools import partial
 
 import jax
@@ -144,23 +145,62 @@ def test_gradients_at_ties_and_zeros_match_tensorflow(tf, op):
 
 
 def tensorflows_gradient_fails(op, call, arrays):
-    """It does on many empty arrays, top_k's other index types, ignored indices, areas or groups."""
+    """Whether it raises an error, or is one that docs/differences.md lists as wrong or missing."""
     words = {x for x in call if isinstance(x, str)}
-    if op.name in ("nn.conv1d", "nn.conv2d", "nn.conv3d"):
-        x, filters = arrays
-        channels = x.shape[1 - filters.ndim if words & {"NCW", "NCHW", "NCDHW"} else -1]
-        if channels != filters.shape[-2]:
+    has_empty = not all(x.size for x in arrays)
+    if has_empty or "index_type" in call.keywords or words & {"IGNORE", "area"}:
+        return True
+    match op.name, call:
+        case "nn.conv1d" | "nn.conv2d" | "nn.conv3d", (x, filters, *_):  # With groups.
+            channels = x.shape[1 - filters.ndim if words & {"NCW", "NCHW", "NCDHW"} else -1]
+            return channels != filters.shape[-2]
+        case "nn.depthwise_conv2d", (_, _, _, _, "NCHW", dilations):
+            return set(dilations) != {1}
+        case "image.resize", (x, *_) if x.dtype != np.float32:  # With a filter.
+            return words - {"bilinear", "bicubic", "nearest"} or call[4:] == (True,)
+        case "nn.softmax_cross_entropy_with_logits", (labels, _, *axis):
+            axis = (axis or [-1])[0]
+            return axis < labels.ndim and not np.allclose(labels.sum(axis), 1)
+        case "signal.frame", (_, _, _, True, np.ndarray(), *_):
             return True
-    # For all but its plainest methods of resizing, it has one only in float32.
-    if op.name == "image.resize" and arrays[0].dtype != np.float32:
-        is_filtered = words - {"bilinear", "bicubic", "nearest"} or call[4:] == (True,)
-        if is_filtered:
-            return True
-    return (
-        not all(x.size for x in arrays)
-        or "index_type" in call.keywords
-        or words & {"IGNORE", "area"}
+        case "transpose", (_, [*perm], *_):
+            return min(perm) < 0
+    return False
+
+
+def only_one_refuses(op, call, arrays):
+    """Whether the call is of a kind that docs/differences.md lists as refused by one side only."""
+    checks_empty_arrays_otherwise = re.search(
+        "conv[123]d|pool|segment|scatter|gather|bincount|searchsorted|softmax_cross", op.name
     )
+    if checks_empty_arrays_otherwise and not all(x.size for x in arrays):
+        return True
+    match op.name, call:
+        case "norm", (_, _, [first, second], *_):
+            return first % 2 == second % 2
+        case "random.split", (seed, *_):
+            return len(seed) > 2
+        case ("unstack", (_, 0, *_)) | ("scatter_nd", (_, _, [0, *_] | [_, 0], *_)):
+            return True
+        case "repeat", (_, [*repeats], *_):
+            return min(repeats) < 0
+        case "nn.embedding_lookup", ([first, second], *_):
+            return len(first) - len(second) not in (0, 1)
+        case "image.non_max_suppression_padded", (boxes, _, _, _, _, padded, *rest):
+            return (isinstance(boxes, list) and not padded) or min(rest[3:], default=0) < 0
+        case name, (x, ksize, _, "VALID", "NCW" | "NCHW" | "NCDHW") if "pool" in name:
+            return np.max(ksize) > min(x.shape[2:])
+        case "nn.depthwise_conv2d", (_, _, strides, *_):
+            return strides[1] != strides[2]
+        case "nn.softmax_cross_entropy_with_logits", (_, _, axis):
+            return axis < -1
+        case "reverse_sequence", (_, _, *axes):
+            return any(axis is not None and axis < 0 for axis in axes)
+        case "signal.frame", (_, _, step, *_):
+            return step < 0
+        case "linalg.diag_part", (x, _, _, padding, *_):
+            return x.dtype == bool and padding not in (0, 1)
+    return False
 
 
 @pytest.mark.heavy
@@ -171,14 +211,7 @@ def test_varied_arguments_match_tensorflow(tf, op, data, x64):
     args = data.draw(varied_arguments(op))
     arrays = [x for x in jax.tree.leaves(args, is_array) if is_array(x)]
     wide = any(getattr(x, "dtype", x) == tfops.float64 for x in jax.tree.leaves(args, is_array))
-    # TensorFlow's norm lets an axis be named twice, if once from each end.
-    assume(op.name != "norm" or np.ndim(args[2:3]) < 2 or args[2][0] % 2 != args[2][1] % 2)
-    # With Philox named, it ignores all of a seed but the first two integers.
-    assume(op.name != "random.split" or len(args[0]) <= 2)
-    # It does not check a `num` of 0.
-    assume(op.name != "unstack" or args[1:2] != (0,))
-    # It has no depthwise kernel for strides that differ.
-    assume(op.name != "nn.depthwise_conv2d" or args[2][1] == args[2][2])
+    assume(not only_one_refuses(op, args, arrays))
     with jax.enable_x64(x64 or wide):
         agree(
             tf,
