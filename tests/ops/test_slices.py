@@ -1,5 +1,6 @@
 import jax
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,3 +41,9 @@ def test_a_broadcast_shape_is_static():
 
     same(jax.jit(zeros)(A(2, 1), A(3)), np.zeros((2, 3), "f"))
     assert tfops.broadcast_static_shape([0, 1], np.int64([3])) == (0, 3)
+
+
+@pytest.mark.parametrize("step", [-1, 0])
+def test_a_step_that_is_too_small_names_the_least_one(step):
+    with pytest.raises(ValueError, match=f"frame_step={step} .* must be 1 or more"):
+        tfops.signal.frame(V, 2, step)

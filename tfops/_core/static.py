@@ -169,18 +169,17 @@ def listed(values: Any, argument: str) -> Sequence[Any]:
     return entries
 
 
-def static_size(value: IntsLike, argument: str) -> Dim:
+def static_size(value: IntsLike, argument: str, least: int = 0) -> Dim:
     size = static_int(value, argument)
-    if size < 0:
-        raise ValueError(f"{argument}={size} is negative. It must be 0 or more.")
+    if size < least:
+        fault = "negative" if size < 0 else "too small"
+        raise ValueError(f"{argument}={size} is {fault}. It must be {least} or more.")
     return size
 
 
 def static_count(value: IntsLike, argument: str, least: int = 0) -> Dim:
     """Reads the length of an axis whose positions are counted in int32."""
-    count = static_size(value, argument)
-    if count < least:
-        raise ValueError(f"{argument}={count} must be {least} or more.")
+    count = static_size(value, argument, least)
     if type(count) is int and count >= 2**31:
         raise ValueError(f"{argument}={brief(count)} is too large: it must be below 2**31.")
     return count
