@@ -42,6 +42,8 @@ def oracle(tf, op):
 
     def resized(y, size):
         filler = -1 if op.name == "image.non_max_suppression" else tf.zeros([], y.dtype)
+        if op.name == "math.segment_prod":
+            filler = tf.ones([], y.dtype)
         return tf.concat([y, tf.fill([size, *y.shape[1:]], filler)], 0)[:size]
 
     def call(*args, **kwargs):

@@ -12,7 +12,17 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tfops
-from every_op import IN_TENSORFLOW, SHAPE_KEEPING, namesake, oracle, over, parameters, run, samples
+from every_op import (
+    IN_TENSORFLOW,
+    SHAPE_KEEPING,
+    bound,
+    namesake,
+    oracle,
+    over,
+    parameters,
+    run,
+    samples,
+)
 from support import agree, ask, gradients_agree, same
 from tfops._core import dtypes
 from tfops._tools.trials import Trial, is_array
@@ -151,11 +161,11 @@ def tensorflows_gradient_fails(op, call, arrays):
     if has_empty or "index_type" in call.keywords or words & {"IGNORE", "area"}:
         return True
     match op.name, call:
+        case "nn.conv2d" | "nn.depthwise_conv2d", (*_, "NCHW", dilations) if max(dilations) > 1:
+            return True
         case "nn.conv1d" | "nn.conv2d" | "nn.conv3d", (x, filters, *_):  # With groups.
             channels = x.shape[1 - filters.ndim if words & {"NCW", "NCHW", "NCDHW"} else -1]
             return channels != filters.shape[-2]
-        case "nn.depthwise_conv2d", (_, _, _, _, "NCHW", dilations):
-            return set(dilations) != {1}
         case "image.resize", (x, *_) if x.dtype != np.float32:  # With a filter.
             return words - {"bilinear", "bicubic", "nearest"} or call[4:] == (True,)
         case "nn.softmax_cross_entropy_with_logits", (labels, _, *axis):
@@ -163,15 +173,19 @@ def tensorflows_gradient_fails(op, call, arrays):
             return axis < labels.ndim and not np.allclose(labels.sum(axis), 1)
         case "signal.frame", (_, _, _, True, np.ndarray(), *_):
             return True
+        case "pad", _:
+            return "constant_values" in call.keywords
+        case "linalg.diag", (x,) if "k" in call.keywords:  # A band that misses the matrix.
+            return np.abs(call.keywords["k"]).max() >= x.shape[-1]
         case "transpose", (_, [*perm], *_):
             return min(perm) < 0
     return False
 
 
-def only_one_refuses(op, call, arrays):
-    """Whether the call is of a kind that docs/differences.md lists as refused by one side only."""
+def is_known_to_differ(op, call, arrays):
+    """Whether docs/differences.md lists this kind of call. Most are refused by one side only."""
     checks_empty_arrays_otherwise = re.search(
-        "conv[123]d|pool|segment|scatter|gather|bincount|searchsorted|softmax_cross", op.name
+        "conv[123]d|pool|segment|scatter|gather|bincount|searchsorted|softmax_cross|repeat", op.name
     )
     if checks_empty_arrays_otherwise and not all(x.size for x in arrays):
         return True
@@ -186,12 +200,31 @@ def only_one_refuses(op, call, arrays):
             return min(repeats) < 0
         case "nn.embedding_lookup", ([first, second], *_):
             return len(first) - len(second) not in (0, 1)
-        case "image.non_max_suppression_padded", (boxes, _, _, _, _, padded, *rest):
-            return (isinstance(boxes, list) and not padded) or min(rest[3:], default=0) < 0
-        case name, (x, ksize, _, "VALID", "NCW" | "NCHW" | "NCDHW") if "pool" in name:
-            return np.max(ksize) > min(x.shape[2:])
-        case "nn.depthwise_conv2d", (_, _, strides, *_):
-            return strides[1] != strides[2]
+        case "image.non_max_suppression_padded", (boxes, *_):
+            given = bound(op, call).arguments
+            is_unpadded_list = isinstance(boxes, list) and not given["pad_to_max_output_size"]
+            return is_unpadded_list or given.get("tile_size", 0) < 0
+        case "image.combined_non_max_suppression", (_, scores, *_):
+            has_ties = any(np.unique(image).size < image.size for image in scores)
+            return has_ties or (scores <= -1).any()
+        case "nn.experimental.stateless_dropout", (x, _, _, _, [*noise_shape]):
+            return any(m == 1 != n for m, n in zip(x.shape, noise_shape, strict=True))
+        case "broadcast_dynamic_shape", shapes:
+            return any(min(shape, default=0) < 0 for shape in shapes)
+        case "tensordot", (a, b, 2):
+            return a.shape != b.shape
+        case "tensordot", (a, b, [[*left], [*right]]):
+            lengths = np.take(a.shape, left, mode="wrap"), np.take(b.shape, right, mode="wrap")
+            return lengths[0].prod() == lengths[1].prod() and not np.array_equal(*lengths)
+        case "math.bincount", (np.ndarray(), _, least, most):  # Under jit, it needs `size`.
+            return least < most
+        case "nn.conv2d_transpose", (_, filters, [_, channels, *_], _, _, "NCHW", _):
+            return channels != filters.shape[2]
+        case name, (x, ksize, _, str(padding), "NCW" | "NCHW" | "NCDHW") if "pool" in name:
+            return padding == "VALID" and np.max(ksize) > min(x.shape[2:])
+        case "nn.depthwise_conv2d", (_, _, strides, *rest):
+            height, width = strides[2:] if "NCHW" in rest else strides[1:3]
+            return height != width
         case "nn.softmax_cross_entropy_with_logits", (_, _, axis):
             return axis < -1
         case "reverse_sequence", (_, _, *axes):
@@ -211,7 +244,7 @@ def test_varied_arguments_match_tensorflow(tf, op, data, x64):
     args = data.draw(varied_arguments(op))
     arrays = [x for x in jax.tree.leaves(args, is_array) if is_array(x)]
     wide = any(getattr(x, "dtype", x) == tfops.float64 for x in jax.tree.leaves(args, is_array))
-    assume(not only_one_refuses(op, args, arrays))
+    assume(not is_known_to_differ(op, args, arrays))
     with jax.enable_x64(x64 or wide):
         agree(
             tf,

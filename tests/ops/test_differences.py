@@ -17,6 +17,11 @@ REFUSED = {
     "empty weights": lambda t: t.math.bincount([1, 3, 1], V[:0]),
     "a negative count among zeros": lambda t: t.repeat(M, [0, 0, -1], 1),
     "frames that step back": lambda t: t.signal.frame(V, 3, -1),
+    "a negative length": lambda t: t.broadcast_dynamic_shape([-1, 1], [4, 1, 3]),
+    "axes that agree only in their product": lambda t: t.tensordot(M, M.T, 2),
+    "noise that is wider than x": lambda t: t.nn.experimental.stateless_dropout(
+        M[:1], 0.5, [1, 2], noise_shape=[2, 3]
+    ),
     "-1 as a boolean": lambda t: t.linalg.diag_part(M > 1, k=(-1, 1), padding_value=-1),
 }
 
@@ -54,3 +59,23 @@ def test_the_padding_of_frames_has_a_gradient():
 def test_a_transpose_by_negative_axes_has_a_gradient():
     _, pull_back = jax.vjp(lambda x: tfops.transpose(x, [-1, 0]), M)
     same(pull_back(V.reshape(3, 2))[0], V.reshape(3, 2).T)
+
+
+def test_boxes_of_equal_scores_come_in_order_of_class_and_then_of_position():
+    boxes = np.float32([[[[2 * i, 0, 2 * i + 1, 1]] for i in range(6)]])
+    scores = np.ones((1, 6, 2), np.float32)
+    found = tfops.image.combined_non_max_suppression(boxes, scores, 6, 12, clip_boxes=False)
+    same(found.nmsed_boxes[0], np.tile(boxes[0, :, 0], (2, 1)))
+    same(found.nmsed_classes[0], np.float32([0] * 6 + [1] * 6))
+
+
+def test_a_box_that_scores_below_minus_one_is_kept(tf):
+    boxes = np.float32([[[[0, 0, 1, 1]], [[0, 0, 1, 1]], [[2, 2, 3, 3]]]])
+    args = boxes, np.float32([[[1], [0.5], [-3]]]), 3, 3
+    assert tf.image.combined_non_max_suppression(*args).nmsed_scores[0, 1] == -1
+    same(tfops.image.combined_non_max_suppression(*args).nmsed_scores, np.float32([[1, -3, 0]]))
+
+
+def test_a_transposed_convolution_to_no_channels_is_refused():
+    with pytest.raises(ValueError, match="to have 1 channels"):
+        tfops.nn.conv2d_transpose(A(1, 2, 2, 2), A(2, 1, 1, 2), [1, 0, 3, 2], 1, "VALID", "NCHW")

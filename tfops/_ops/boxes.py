@@ -340,7 +340,8 @@ def combined_non_max_suppression(
     Args:
         boxes: Of shape (batch, boxes, classes, 4), or (batch, boxes, 1, 4) if all classes share
             them. A box is `[y1, x1, y2, x2]`, which gives any two opposite corners.
-        scores: Of shape (batch, boxes, classes).
+        scores: Of shape (batch, boxes, classes). Of equal scores, the earlier class comes first,
+            and then the earlier box.
         max_output_size_per_class: How many boxes to select at most for one class. It must be
             static.
         max_total_size: How many of those to keep for one image, which is the length of the
