@@ -154,6 +154,13 @@ def test_gradients_at_ties_and_zeros_match_tensorflow(tf, op):
     gradients_agree(tf, theirs, op.function, sample, ask(tf, theirs, sample), 16)
 
 
+def gives_nothing(op, call):
+    try:
+        return not run(op, call).size
+    except ValueError:  # `agree` judges refusals.
+        return False
+
+
 def tensorflows_gradient_fails(op, call, arrays):
     """Whether it raises an error, or is one that docs/differences.md lists as wrong or missing."""
     words = {x for x in call if isinstance(x, str)}
@@ -161,7 +168,7 @@ def tensorflows_gradient_fails(op, call, arrays):
     if has_empty or "index_type" in call.keywords or words & {"IGNORE", "area"}:
         return True
     match op.name, call:
-        case "nn.conv2d" | "nn.depthwise_conv2d", (*_, "NCHW", dilations) if max(dilations) > 1:
+        case "nn.conv2d" | "nn.depthwise_conv2d", _ if "NCHW" in words and gives_nothing(op, call):
             return True
         case "nn.conv1d" | "nn.conv2d" | "nn.conv3d", (x, filters, *_):  # With groups.
             channels = x.shape[1 - filters.ndim if words & {"NCW", "NCHW", "NCDHW"} else -1]
