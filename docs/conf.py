@@ -21,7 +21,7 @@ extensions = [
     "sphinx_copybutton",
     "sphinx_external_toc",
 ]
-include_patterns = ["README.md", "docs/**", "notebooks/*.ipynb"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "notebooks/*.ipynb"]
 external_toc_path = "docs/toc.yml"
 use_multitoc_numbering = False
 nitpicky = True

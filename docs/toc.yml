@@ -12,6 +12,7 @@ subtrees:
       - file: docs/devices
       - file: docs/registry
       - file: docs/performance
+      - file: CHANGELOG
   - caption: Notebooks
     entries:
       - glob: notebooks/*

@@ -49,6 +49,20 @@ def _is_float(x):
     return x.dtype is not tfops.string and jnp.issubdtype(x.dtype, jnp.floating)
 
 
+@tfops.port
+def _weighted_sum(y):
+    """By `tfops.tf`, since JAX's own functions would narrow a float64 result."""
+    return tfops.tf.cast(tfops.tf.reduce_sum(y * _weights(y)), "float32")
+
+
+def same_in_full(actual, expected, tolerance=0.0):
+    """As `same` for two lists, but no bit may be lost. Only positions may come out as int32."""
+    for x, y in zip(actual, expected, strict=True):
+        is_positions = (x.dtype, np.asarray(y).dtype) == (np.int32, np.int64)
+        with jax.enable_x64(True):
+            same(np.asarray(x, np.int64) if is_positions else x, y, tolerance)
+
+
 def alike(tf, program, *arrays, gradient=True, graph=False, tolerance=8):
     """Asserts the same nest, dtypes, values and gradients, eagerly and under jit, or a refusal.
 
@@ -70,13 +84,13 @@ def alike(tf, program, *arrays, gradient=True, graph=False, tolerance=8):
                 run(*arrays)
         return False
     for run in (ours, jax.jit(ours)):
-        same(run(*arrays), values, tolerance)
+        same_in_full(run(*arrays), values, tolerance)
         assert descriptions.pop() == description
 
     def weighted(floats):
         moving = iter(floats)
         results = ours(*(next(moving) if _is_float(x) else x for x in arrays))
-        return sum((y * _weights(y)).sum().astype("f") for y in results if _is_float(y))
+        return sum(map(_weighted_sum, filter(_is_float, results)))
 
     if gradient and gradients:
         same(jax.jit(jax.grad(weighted))([*filter(_is_float, arrays)]), gradients(), 4 * tolerance)
@@ -89,9 +103,7 @@ def as_tensorflow(*arrays, accepted=None, refused=None, **options):
 
     @pytest.mark.parametrize("name", rows)
     def test(tf, quick_compiles, name):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "cast: .*jax_enable_x64")
-            assert alike(tf, rows[name], *arrays, **options) == (name in (accepted or {}))
+        assert alike(tf, rows[name], *arrays, **options) == (name in (accepted or {}))
 
     return pytest.mark.heavy(test) if options.get("graph") else test
 
@@ -102,6 +114,11 @@ def outcome(call, *args):
         return repr(call(*args))
     except REFUSALS as error:
         return next(kind for kind in REFUSALS if isinstance(error, kind))
+
+
+eagerly_and_under_jit = pytest.mark.parametrize(
+    "mode", [lambda f: f, jax.jit], ids=["eager", "jit"]
+)
 
 
 def jit(function, **options):

@@ -15,7 +15,7 @@ import pytest
 import tfops
 from tfops._define.samples import Call, apply
 from tfops._tools.trials import Trial, is_array
-from tfops._untile import api
+from tfops._untile import api, intercept
 
 ROOT = Path(__file__).parent.parent
 
@@ -57,10 +57,12 @@ def jitted(function):
 
 
 def untiled_for_certain(function):
-    """`tfops.untile(function)`, which fails if it rewrites nothing."""
+    """`tfops.untile(function)`, jitted if need be, which fails if it rewrites nothing."""
 
     @functools.wraps(function, updated=())
     def call(*args, **kwargs):
+        if not intercept.is_staging():
+            return jax.jit(lambda: call(*args, **kwargs))()
         with api.observer(observer := api.Observer(rewrites=True)):
             result = tfops.untile(function)(*args, **kwargs)
         assert observer.journals[-1].rewrites

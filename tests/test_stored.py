@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import tfops
+import tfops.tf.compat.v1
+from tfops import tf
 
 
 def stored(name):
@@ -38,8 +40,10 @@ def test_every_op():
     assert ops == {name: operator.attrgetter(name)(tfops) for name in ops}
 
 
-def test_every_public_function_and_class():
-    names = pickle.loads(stored("names-0.1.pickle"))["names"]
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_every_public_function_and_class(release):
+    names = pickle.loads(stored(f"names-{release}.pickle"))
+    names = names.get("names", names)
     assert {"register", "name_scope", "testing.Sampler", "math.mod"} <= names.keys()
     assert names == {name: operator.attrgetter(name)(tfops) for name in names}
 
@@ -52,8 +56,51 @@ def test_an_entry_of_the_registry_and_a_sampler():
     assert values["sampler"](9).tolist() == tfops.testing.Sampler("int32", 3)(9).tolist()
 
 
-def test_an_exported_function_that_takes_strings():
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_an_exported_function_that_takes_strings(release):
     pytest.importorskip("flatbuffers")
     words = [b"ab", "é".encode(), b""]
-    twice = jax.export.deserialize(bytearray(stored("tile-strings-0.1.export")))
+    twice = jax.export.deserialize(bytearray(stored(f"tile-strings-{release}.export")))
     assert twice.call(tfops.constant(words)).tolist() == words * 2
+
+
+@pytest.fixture
+def values():
+    return pickle.loads(stored("values-0.2.pickle"))
+
+
+def test_the_plain_values_of_release_0_2(values):
+    assert (values["strings"].tolist(), values["strings"].width) == ([[b"a\0", b""]], 5)
+    assert values["string"] is tfops.string
+    assert jax.jit(lambda: tfops.zeros(values["shape"] * 2))().shape == (4, 6)
+    assert (values["top_k"].indices.tolist(), values["unique"].y.tolist()) == ([1, 2], [4, 5])
+    assert values["detections"].nmsed_scores.tolist() == [[0.5]]
+    assert (values["op"].name, values["op"].function) == ("mine", tfops.tile)
+    assert values["sampler"](9).tolist() == tfops.testing.Sampler("int32", 3)(9).tolist()
+    assert (values["call"], values["call"].keywords) == ((1,), {"axis": 2})
+
+
+def test_the_tensors_of_release_0_2(values):
+    found = [(x.dtype.name, x.numpy().tolist()) for x in values["tensors"]]
+    assert found == [
+        ("float32", [1.5, 2.5]),
+        ("int64", [1, 0]),
+        ("float64", [0.5]),
+        ("string", [b"a", b"bc"]),
+    ]
+    assert (values["tensors"][1] * 2**40).numpy().tolist() == [2**40, 0]
+    positions, growing = values["tensor_arrays"]
+    assert positions.write(0, 2**40).stack().numpy().tolist() == [2**40, 7, 3]
+    assert growing.stack().numpy().tolist() == [[1, 2], [0, 0], [3, 4]]
+    assert int(values["reference"].deref()) == 3
+
+
+def test_the_descriptions_of_release_0_2(values):
+    assert values["dtypes"] == [tf.int64, tf.string]
+    assert (values["tensor_shape"].as_list(), values["dimension"].value) == ([None, 3], 4)
+    assert (values["spec"], values["spec"].name) == (tf.TensorSpec([None], tf.int64), "ids")
+    assert values["module"].name == "net"
+    assert (type(values["error"]), str(values["error"])) == (
+        tf.errors.InvalidArgumentError,
+        "Mine.",
+    )

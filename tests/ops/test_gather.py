@@ -42,13 +42,13 @@ test_traps = as_tensorflow(
 )
 
 
-def test_traced_indices_do_as_under_tensorflows_xla(tf):
-    def calls(t, i):
-        return [t.gather(V, i), t.gather_nd(V, i[:, None]), t.scatter_nd(i[:, None], V[:3], [6])]
+def test_a_traced_write_out_of_range_is_dropped_as_under_tensorflows_xla(tf):
+    def call(t, i):
+        return t.scatter_nd(i[:, None], V[:3], [6])
 
     indices = np.int32([6, -1, 2])
-    expected = tf.function(lambda i: calls(tf, i), jit_compile=True, autograph=False)(indices)
-    same(jax.jit(lambda i: calls(tfops, i))(indices), expected)
+    expected = tf.function(lambda i: call(tf, i), jit_compile=True, autograph=False)(indices)
+    same(jax.jit(lambda i: call(tfops, i))(indices), expected)
 
 
 def test_indices_may_have_any_integer_dtype(tf):

@@ -395,9 +395,3 @@ def test_bounds_that_are_too_far_apart_to_subtract():
     same(tfops.linspace(-3e38, 3e38, 3), np.float32([-3e38, 0, 3e38]))
     values = tfops.random.stateless_uniform([999], [1, 2], -6e4, 6e4, tfops.float16)
     assert -6e4 <= values.min() < -5e4 and 5e4 < values.max() <= 6e4
-
-
-def test_sums_of_squares_overflow_float32_as_in_tensorflow(tf):
-    x = np.float32([3e20, 4e20])
-    for op in tfops.ops("norm", "reduce_std", "l2_normalize"):
-        same(op.function(x), ask(tf, namesake(tf, op), (x,)))

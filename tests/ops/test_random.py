@@ -183,6 +183,8 @@ def test_gamma_at_every_scale():
     np.testing.assert_allclose(np.mean(slopes, 0, float), 1, 0.01)
 
 
-def test_a_traced_rate_that_the_result_cannot_hold_saturates():
-    draw = jax.jit(lambda rates: random.stateless_poisson([2], [1, 2], rates))
-    same(draw(np.float32([1e10, np.inf])), np.int32([2**31 - 1] * 2))
+def test_a_traced_mean_that_the_result_cannot_hold_gives_the_missing_value():
+    events = jax.jit(lambda rates: random.stateless_poisson([3], [1, 2], rates))
+    same(events(np.float32([1e10, np.inf, 0])), np.int32([-(2**31), -(2**31), 0]))
+    heads = jax.jit(lambda probs: random.stateless_binomial([3], [1, 2], 1e10, probs))
+    same(heads(np.float32([0.4, 0.9, 0])), np.int32([-(2**31), -(2**31), 0]))

@@ -96,12 +96,13 @@ def test_slice_refuses(mode, begin, size):
         mode(tfops.slice)(A(6), begin, size)
 
 
-@pytest.mark.parametrize(("begin", "first"), [(2, 2), (5, 3), (-1, 0), (2**31 - 1, 3)])
-def test_traced_begin_clamps(begin, first):
+@pytest.mark.parametrize("begin", [2, 5, -1, 2**31 - 1])
+def test_a_traced_begin_reads_as_take_does(begin):
     x = A(6, 2)
     whole = jax.jit(lambda b: tfops.slice(x, b, [3, 2]))(jnp.array([begin, 0]))
     entry = jax.jit(lambda b: tfops.slice(x, [b, 0], [3, -1]))(begin)
-    same([whole, entry], [x[first : first + 3]] * 2)
+    rows = [i if 0 <= i < 6 else 6 for i in range(begin, begin + 3)]
+    same([whole, entry], [jnp.take(x, np.array(rows), 0)] * 2)
 
 
 def test_traced_begin_needs_a_size_and_integers():

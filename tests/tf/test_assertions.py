@@ -78,12 +78,14 @@ def test_a_message_shows_the_users_words_and_values():
         ),
     ],
 )
-def test_traced_values_are_checked_under_checkify(check):
+def test_traced_values_are_checked_when_the_program_runs_or_by_checkify(check):
     def program(x):
         check(x)
         return x
 
-    jit(program)(X)
+    with pytest.raises(jax.errors.JaxRuntimeError, match=r"Mine \{\}\."):
+        jax.block_until_ready(jit(program)(X))
+    jit(program, checks=False)(X)
     checked = jax.jit(checkify.checkify(tfops.port(program)))
     assert checked(X + 1)[0].get() is None
     assert "Mine {}." in checked(X)[0].get()

@@ -67,8 +67,20 @@ test_indices = as_tensorflow(
 )
 
 
-def test_a_traced_slice_keeps_its_length_at_the_end():
-    same(jit(lambda x, i: x[i : i + 2])(A(4), np.array(3, np.int32)), np.int32([2, 3]))
+@pytest.mark.parametrize(("length", "step"), [(2, 1), (3, 2), (6, 1)])
+def test_a_traced_slice_is_pythons_or_raises(length, step):
+    def take(x, i):
+        return x[i : i + length : step]
+
+    x, checked, unchecked = A(4, dtype="f"), jit(take), jit(take, checks=False)
+    for i in range(-7, 6):
+        found, expected = unchecked(x, np.array(i, "i")), take(x, i)
+        if found.shape == expected.shape:
+            same([checked(x, np.array(i, "i")), found], [expected] * 2)
+            continue
+        assert np.isnan(found).any()
+        with pytest.raises(jax.errors.JaxRuntimeError, match=f"the slice {i}:{i + length} has"):
+            checked(x, np.array(i, "i")).block_until_ready()
 
 
 def test_keeps_symbolic_dimensions():

@@ -1,6 +1,6 @@
+import contextlib
 import inspect
 import pickle
-import warnings
 
 import jax
 import numpy as np
@@ -9,9 +9,10 @@ import pytest
 import tfops
 from every_op import OPS, namesake, over, samples
 from layer import as_tensorflow
-from support import A, same
+from support import A
 from tfops._define.samples import apply
 from tfops._tools.trials import Trial, is_array
+from tfops._untile.jaxprs import live
 
 t = tfops.tf
 
@@ -24,20 +25,27 @@ def test_every_op_is_there_with_its_signature_and_docstring():
         assert pickle.loads(pickle.dumps(lifted)) is lifted
 
 
+def steps(function, arrays):
+    """The primitives that the results need, apart from conversions."""
+    eqns = live(jax.make_jaxpr(function)(*arrays))
+    inner = (
+        x
+        for y in eqns
+        for x in (y.params["jaxpr"].eqns if y.primitive.name == "tfops_x64" else [y])
+    )
+    return [eqn.primitive for eqn in inner if eqn.primitive.name != "convert_element_type"]
+
+
 @pytest.mark.heavy
-@pytest.mark.filterwarnings("ignore:cast. .*jax_enable_x64")
 @over(OPS)
-def test_adds_no_equation(op):
+def test_adds_no_equation_but_for_checks_and_64_bits(op):
     for sample in samples(op):
         plain, arrays = Trial.of(op.function, sample, lambda _: True)
-        lifted, _ = Trial.of(tfops.port(namesake(t, op)), sample, lambda _: True)
-        expected = jax.make_jaxpr(plain)(*arrays).eqns
-        found = jax.make_jaxpr(lifted)(*arrays).eqns
-        assert [eqn.primitive for eqn in found] == [eqn.primitive for eqn in expected]
+        lifted, _ = Trial.of(tfops.port(namesake(t, op), checks=False), sample, lambda _: True)
+        assert steps(lifted, arrays) == steps(plain, arrays)
 
 
 @pytest.mark.heavy
-@pytest.mark.filterwarnings("ignore:cast. .*jax_enable_x64")
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64", "complex128"])
 def test_dtypes_have_the_names_that_they_have_with_x64_on(quick_compiles, dtype):
     def dtypes(op, sample):
@@ -46,7 +54,8 @@ def test_dtypes_have_the_names_that_they_have_with_x64_on(quick_compiles, dtype)
             found.extend(y.dtype for y in t.nest.flatten(apply(namesake(t, op), tensors)))
 
         found = []
-        jax.eval_shape(run)
+        with contextlib.suppress(t.errors.InvalidArgumentError):  # A sample that `size=` cuts.
+            jax.eval_shape(run)
         return found
 
     wrong = []
@@ -54,7 +63,7 @@ def test_dtypes_have_the_names_that_they_have_with_x64_on(quick_compiles, dtype)
         with jax.enable_x64(True):
             calls = jax.tree.map(lambda x: np.asarray(x) if is_array(x) else x, samples(op, dtype))
             expected = [dtypes(op, call) for call in calls]
-        if op.name != "bitcast" and [dtypes(op, call) for call in calls] != expected:
+        if [dtypes(op, call) for call in calls] != expected:
             wrong.append(op.name)
     assert not wrong
 
@@ -77,18 +86,6 @@ test_arguments = as_tensorflow(
     },
     refused={"two widths": lambda t, x: t.stack([t.argmax(x[0]), t.size(x)])},
 )
-
-
-def test_a_cast_to_64_bits_warns_at_the_callers_line():
-    for cast in (lambda x: t.cast(x, t.int64), t.compat.v1.to_int64):
-        with pytest.warns(UserWarning, match="jax_enable_x64") as caught:
-            y = cast(t.ones([2]))
-        assert (caught[0].filename, y.dtype) == (__file__, t.int64)
-        same(jax.numpy.asarray(y), np.int32([1, 1]))
-    with warnings.catch_warnings(action="error"):
-        t.cast(y, t.int64)
-        with jax.enable_x64(True):
-            assert t.cast(1.0, t.float64).dtype == t.float64
 
 
 def test_no_fraction_is_dropped_silently():

@@ -7,7 +7,7 @@ import pytest
 from jax.sharding import PartitionSpec as P
 
 import tfops
-from layer import as_tensorflow, jit
+from layer import as_tensorflow, eagerly_and_under_jit, jit
 from support import A, cpu_mesh, same
 
 t = tfops.tf
@@ -79,12 +79,85 @@ test_loops = as_tensorflow(
 )
 
 
-def test_an_unbounded_loop_runs_forwards_and_says_what_its_gradient_needs():
+@eagerly_and_under_jit
+def test_an_unbounded_loop_has_both_derivatives(mode):
     total = tfops.port(lambda x, **options: t.reduce_sum(until_large(t, x, **options)[0]))
+    expected = jax.grad(lambda x: total(x, maximum_iterations=9))(X)
     same(jax.jit(total)(X), total(X), 4)
-    same(jax.jacfwd(total)(X), jax.grad(lambda x: total(x, maximum_iterations=9))(X), 8)
-    with pytest.raises(ValueError, match="Pass maximum_iterations"):
-        jax.jit(jax.grad(total))(X)
+    same([mode(f(total))(X) for f in (jax.jacfwd, jax.grad)], [expected] * 2, 8)
+
+
+def power(x, n):
+    return counted(t, n, lambda i, y: y * x, 1.0)
+
+
+def test_the_gradient_of_any_count_in_a_batch():
+    counts = np.int32([0, 1, 2, 3, 31, 32, 33, 1000])
+    slope = jax.grad(tfops.port(power))
+    expected = np.float32(counts * np.float64(np.float32(1.001)) ** (counts - 1))
+    same(jax.jit(jax.vmap(slope, (None, 0)))(np.array(1.001, "f"), counts), expected, 64)
+    total = jax.grad(lambda x: jax.vmap(tfops.port(power), (None, 0))(x, counts).sum())
+    same(jax.jit(total)(np.array(1.001, "f")), expected.sum(), 64)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("outer", [jax.grad, jax.jacfwd])
+@pytest.mark.parametrize("inner", [jax.grad, jax.jacfwd])
+def test_an_unbounded_loop_has_second_derivatives(outer, inner):
+    assert jax.jit(outer(inner(tfops.port(power))))(np.array(2, "f"), np.array(4, "i")) == 48
+
+
+@eagerly_and_under_jit
+def test_the_gradient_of_a_loop_that_counts_to_the_outer_counter(mode):
+    def triangle(x):
+        return counted(t, 5, lambda i, y: y + power(x, i), 0.0)
+
+    assert mode(jax.grad(tfops.port(triangle)))(np.array(2, "f")) == 1 + 4 + 12 + 32
+
+
+def test_the_eager_gradient_of_a_long_loop_that_python_must_run():
+    def program(x):
+        return counted(t, 150, lambda i, y: y + x if i % 2 == 0 else y, x)
+
+    assert jax.grad(tfops.port(program))(np.array(1, "f")) == 76
+
+
+@eagerly_and_under_jit
+@pytest.mark.parametrize("limit", [None, 9])
+def test_the_gradient_of_a_loop_under_vectorized_map(mode, limit):
+    def grow(x):
+        loop = t.while_loop(lambda y: y < 10, lambda y: [y * x], [x], maximum_iterations=limit)
+        return loop[0]
+
+    total = tfops.port(lambda x: t.reduce_sum(t.vectorized_map(grow, x)))
+    same(mode(jax.grad(total))(np.float32([2, 4, 20])), np.float32([32, 8, 1]))
+
+
+def test_the_gradient_of_a_mapped_loop_that_holds_a_branch():
+    def program(x):
+        return counted(t, 2, lambda i, y: t.cond(y > 3, lambda: y * x, lambda: y + x), x)
+
+    total = tfops.port(lambda x: t.reduce_sum(t.vectorized_map(program, x)))
+    same(jax.jit(jax.grad(total))(np.float32([1, 2, 4])), np.float32([3, 8, 48]))
+
+
+@eagerly_and_under_jit
+@pytest.mark.parametrize("choose", ["cond", "switch_case", "while_loop"])
+def test_no_loop_runs_for_a_row_that_does_not_reach_it(mode, choose):
+    def double(n):
+        return t.while_loop(lambda n: n < 100, lambda n: [2 * n], [n])[0]
+
+    def of_row(n):
+        if choose == "while_loop":
+            return t.while_loop(lambda n: (n > 0) & (n < 100), lambda n: [double(n)], [n])[0]
+        if choose == "cond":
+            return t.cond(n > 0, lambda: double(n), lambda: n)
+        return t.switch_case(t.cast(n > 0, t.int64), [lambda: n, lambda: double(n)])
+
+    program = tfops.port(lambda n: t.vectorized_map(of_row, n))
+    same(mode(program)(np.int32([3, 0, -1])), np.int32([192, 0, -1]))
+    rows = np.int32([[0, -1], [0, 3], [5, 200]])
+    same(mode(jax.vmap(program))(rows), np.int32([[0, -1], [0, 192], [160, 200]]))
 
 
 def test_a_long_loop_is_not_unrolled():

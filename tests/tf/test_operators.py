@@ -53,7 +53,7 @@ test_operands = as_tensorflow(
     A(3) + 1,
     accepted={
         "integers divide to float64": lambda t, x, n: n / 2,
-        "an int64 keeps its name": lambda t, x, n: (t.argmax(x) + 1) * [2, 3] // 2,
+        "an int64 stays one": lambda t, x, n: (t.argmax(x) + 1) * [2, 3] // 2,
         "NumPy on the left": lambda t, x, n: np.ones(3) * x,
         "a NumPy array of another dtype": lambda t, x, n: x + np.arange(3),
         "a list of tensors": lambda t, x, n: x + [x[0], 1.0, x[2]],  # noqa: RUF005
@@ -85,8 +85,3 @@ def test_an_array_from_jax_may_meet_either_width():
         return (labels + wide).dtype, (labels + tfops.tf.ones([], "int32")).dtype
 
     assert tfops.port(dtypes)(jax.numpy.arange(1)) == ("int64", "int32")
-
-
-def test_a_number_that_needs_64_bits_names_the_flag():
-    with pytest.raises(ValueError, match="jax_enable_x64"):
-        tfops.tf.argmax([1.0]) * 2**40

@@ -8,7 +8,7 @@ import pytest
 from jax.sharding import PartitionSpec as P
 
 import tfops
-from layer import jit, primitives
+from layer import as_tensorflow, eagerly_and_under_jit, jit, primitives
 from support import A, cpu_mesh, run_python, same, untiled_for_certain
 
 t = tfops.tf
@@ -123,3 +123,80 @@ def test_the_example_in_ports_docstring_runs():
     example = doctest.DocTestParser().get_doctest(tfops.port.__doc__, names, "port", None, 0)
     result = doctest.DocTestRunner().run(example)
     assert result.attempted and not result.failed
+
+
+def joined(table):
+    return t.concat([*table.values()], 0)
+
+
+def through_a_loop(table):
+    return t.while_loop(lambda i, _: i < 2, lambda i, table: (i + 1, table), (0, table))[1]
+
+
+WAYS_THROUGH = {
+    "port": lambda table: tfops.port(lambda *, table: [table])(table=table)[0],
+    "a defaultdict": lambda table: tfops.port(lambda x: x)(collections.defaultdict(list, table)),
+    "function": t.function(lambda table: table),
+    "jit_compile": t.function(lambda table: table, jit_compile=True),
+    "its keywords": lambda table: t.function(lambda **table: table, jit_compile=True)(**table),
+    "a signature": t.function(
+        lambda table: table, [{"a": t.TensorSpec([1], t.int32), "z": t.TensorSpec([1], t.int32)}]
+    ),
+    "cond": lambda table: t.cond(table["z"] > 0, lambda: table, lambda: table),
+    "while_loop": through_a_loop,
+    "map_fn": lambda table: t.map_fn(lambda row: row, table),
+    "vectorized_map": lambda table: t.vectorized_map(lambda row: row, table),
+    "recompute_grad": t.recompute_grad(lambda table: table),
+}
+
+
+@eagerly_and_under_jit
+@pytest.mark.parametrize("through", WAYS_THROUGH.values(), ids=WAYS_THROUGH)
+def test_a_dictionary_keeps_its_order(mode, through):
+    program = tfops.port(lambda z, a: joined(through({"z": z, "a": a})))
+    same(mode(program)(np.int32([1]), np.int32([2])), np.int32([1, 2]))
+
+
+@eagerly_and_under_jit
+@pytest.mark.parametrize("read", [lambda m: m, t.constant, lambda m: t.reshape(m, [3])])
+def test_a_numpy_array_is_read_where_it_is_used(mode, read):
+    def program(x):
+        mask, products = np.zeros(3, "f"), []
+        for i in range(3):
+            mask[i] = 1
+            products.append(x * read(mask))
+        return t.reduce_sum(products, 1)
+
+    ported = tfops.port(program)
+    same(mode(ported)(jnp.ones(3)), np.float32([1, 2, 3]))
+    same(mode(jax.grad(lambda x: ported(x).sum()))(jnp.ones(3)), np.float32([3, 2, 1]))
+
+
+test_ordinary_code = as_tensorflow(
+    np.array(2, "i"),
+    accepted={
+        "a traced range": lambda t, i: (t.range(i, i + 3), t.range(i + 4, limit=i, delta=-2)),
+        "one of floats": lambda t, i: t.range(i, i + 2, dtype=t.float32),
+    },
+)
+
+
+@eagerly_and_under_jit
+def test_tensorflow_1_fills_a_constant_with_its_last_value(mode):
+    def constants():
+        make = t.compat.v1.constant
+        return make([1, 2], shape=[4]), make([[0.5], [2]], shape=[2, 2]), make([], shape=[1])
+
+    expected = np.int32([1, 2, 2, 2]), np.float32([[0.5, 2], [2, 2]]), np.float32([0])
+    same(mode(tfops.port(constants))(), expected)
+    with pytest.raises(ValueError, match="do not make"):
+        t.compat.v1.constant([1, 2, 3], shape=[2])
+
+
+@pytest.mark.parametrize("signature", [None, "int32"])
+def test_an_eager_map_over_no_rows_of_a_function_that_branches(tf, signature):
+    def program(t):
+        kind = signature and t.as_dtype(signature)
+        return t.map_fn(lambda x: x if x > 0 else -x, t.zeros([0]), fn_output_signature=kind)
+
+    same(program(t).numpy(), program(tf).numpy())

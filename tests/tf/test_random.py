@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import tfops
-from layer import jit
+from layer import eagerly_and_under_jit, jit
 from support import A, same
 
 t = tfops.tf
@@ -67,7 +67,8 @@ PLACES = {
     "cond": lambda x: t.map_fn(lambda v: t.cond(v > 0, draw, lambda: draw() + draw()), x),
     "recompute_grad": lambda x: t.recompute_grad(draw)(x),
     "function": lambda x: t.function(draw, jit_compile=True)(x),
-    "an op's own seed": lambda x: t.random.uniform([], seed=1),
+    "custom_gradient": t.custom_gradient(lambda x: (x + draw(), lambda g: g * draw())),
+    "untile": lambda x: tfops.untile(draw)(x),
 }
 
 
@@ -104,3 +105,26 @@ def test_refuses_a_draw_that_a_jax_transformation_would_repeat():
 
 def test_dropout_of_nothing_needs_no_key():
     same(t.nn.dropout([1.0], 0).numpy(), np.float32([1]))
+
+
+@eagerly_and_under_jit
+def test_one_seed_pairs_two_draws(mode):
+    def program(x):
+        def each_row():
+            return t.map_fn(lambda _: t.random.uniform([], seed=1), x)
+
+        first, noise = t.random.shuffle(x, seed=1), draw()
+        second = t.cond(noise < 2, lambda: t.random.shuffle(10 * x, seed=1), lambda: x)
+        return first, second, t.random.shuffle(x, seed=2), each_row(), each_row()
+
+    ported, x = mode(tfops.port(program, random=True)), A(20, dtype="f")
+    first, second, other, rows, same_rows = ported(KEY, x)
+    same([second, rows], [10 * first, same_rows])
+    assert len({*rows.tolist()}) == len(x)
+    assert len({tuple(y.tolist()) for y in (x, first, other, ported(jax.random.key(1), x)[0])}) == 4
+
+
+@eagerly_and_under_jit
+def test_a_gradient_rule_may_draw(mode):
+    noisy = t.custom_gradient(lambda x: (x, lambda g: g * t.random.uniform([], 2, 3)))
+    assert 2 <= mode(jax.grad(tfops.port(noisy, random=True), 1))(KEY, 1.0) < 3

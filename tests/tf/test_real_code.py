@@ -1,7 +1,6 @@
 """Other projects' functions give TensorFlow's values, dtypes and gradients, eager and jitted."""
 
 import functools
-import warnings
 
 import jax
 import jax.numpy as jnp
@@ -138,8 +137,7 @@ def test_what_fails_in_tensorflow_fails_here_too(theirs):
 @pytest.mark.parametrize("name", [name for name in CASES if name != BROKEN])
 def test_runs_unchanged(tf, theirs, quick_compiles, name):
     arrays = on_arrays(CASES[name], OURS)[1].values()
-    with warnings.catch_warnings(), jax.enable_x64(any(x.itemsize == 8 for x in arrays)):
-        warnings.filterwarnings("ignore", "cast: .*jax_enable_x64")
+    with jax.enable_x64(any(x.itemsize == 8 for x in arrays)):
         if name in REFUSED:
             with pytest.raises((AttributeError, TypeError, ValueError), match=REFUSED[name]):
                 compare(tf, theirs, CASES[name])

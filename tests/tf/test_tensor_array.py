@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tfops
-from layer import as_tensorflow, jit
+from layer import as_tensorflow, eagerly_and_under_jit, jit
 from support import A, same
 
 t = tfops.tf
@@ -60,11 +60,28 @@ test_tensor_arrays = as_tensorflow(
 )
 
 
-def test_a_write_leaves_the_older_versions_as_they_were():
+@eagerly_and_under_jit
+def test_a_write_whose_result_is_dropped_is_kept(tf, mode):
+    def program(t, x):
+        array = t.TensorArray(t.float32, 3)
+        array.write(0, x)
+        array.scatter([1, 2], t.stack([2 * x, 3 * x]))
+        return array.stack()
+
+    x = np.array(2, "f")
+    same(mode(tfops.port(lambda x: program(t, x)))(x), program(tf, x).numpy())
+
+
+@t.function
+def check_versions():
     first = new(t, 2).write(0, 1.0)
     versions = [first, first.write(1, 2.0), first.write(1, 3.0), first.write(0, 4.0)]
     assert [each.stack().numpy().tolist() for each in versions] == [[1, 0], [1, 2], [1, 3], [4, 0]]
     same(first.read(1).numpy(), np.float32(0))
+
+
+def test_in_a_function_a_write_leaves_the_older_versions_as_they_were():
+    check_versions()
 
 
 def test_cannot_grow_at_a_traced_index():

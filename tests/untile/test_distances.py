@@ -140,4 +140,4 @@ def test_an_explicit_sharding_stays(spec):
 def test_explain_tells_the_two_apart():
     blocked = str(tfops.explain(tfops.untile(BLOCKED["squared"]), A, B))
     built = str(tfops.explain(tfops.untile(with_its_differences), A, B))
-    assert (blocked.count("taken in blocks"), built.count("built for sub")) == (2, 2)
+    assert (blocked.count("taken in blocks"), built.count("built for div")) == (2, 2)

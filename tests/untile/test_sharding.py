@@ -101,7 +101,9 @@ def test_random_programs_on_each_device(seed):
         np.testing.assert_allclose(found, expected, 1e-9)
 
 
-def test_a_fault_in_a_rule_is_not_hidden_where_there_is_no_mesh(monkeypatch):
+def test_a_fault_in_a_rule_loses_only_the_gain(monkeypatch):
+    def function(summary):
+        return jnp.tile(summary, [1, 12, 1]) @ WEIGHTS[:5]
+
     monkeypatch.setattr(products_module, "bind", None)
-    with pytest.raises(TypeError, match="not callable"):
-        jax.eval_shape(tfops.untile(lambda s: jnp.tile(s, [1, 12, 1]) @ WEIGHTS[:5]), SUMMARY)
+    same(jax.jit(tfops.untile(function))(SUMMARY), jax.jit(function)(SUMMARY))

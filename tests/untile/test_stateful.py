@@ -1,9 +1,11 @@
 """`untile` works on Flax NNX modules, which change their state."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
+import tfops
 from support import same_trees, untiled_for_certain
 
 # It reads JAX's internals, so for a while after each release of JAX it may not import.
@@ -33,9 +35,9 @@ def loss(model, points):
 
 WAYS = {
     "a step": lambda wrap, model: nnx.jit(nnx.grad(wrap(loss)))(model, POINTS),
-    "a keyword": lambda wrap, model: wrap(loss)(points=POINTS, model=model),
-    "the module": lambda wrap, model: wrap(model)(POINTS),
-    "a method": lambda wrap, model: wrap(model.__call__)(POINTS),
+    "a keyword": lambda wrap, model: nnx.jit(lambda m: wrap(loss)(points=POINTS, model=m))(model),
+    "the module": lambda wrap, model: nnx.jit(lambda m: wrap(m)(POINTS))(model),
+    "a method": lambda wrap, model: nnx.jit(lambda m: wrap(m.__call__)(POINTS))(model),
 }
 
 
@@ -49,3 +51,31 @@ def test_nnx_modules_change_their_state(way):
         same_trees(way(untiled_for_certain, ours), way(lambda f: f, theirs))
     same_trees(nnx.state(ours, nnx.BatchStat), nnx.state(theirs, nnx.BatchStat))
     assert ours.norm.mean[...].any()
+
+
+@pytest.mark.parametrize("mode", [lambda f: f, nnx.jit], ids=["eager", "jit"])
+def test_any_change_to_a_module_is_kept(mode):
+    def function(model, table):
+        model.eval()
+        model.extra = nnx.BatchStat(jnp.ones(2))
+        assert [*table] == ["z", "a"]
+
+    model = Stateful()
+    mode(lambda model: tfops.untile(function)(model, {"z": 1, "a": 2}))(model)
+    assert model.dropout.deterministic
+    assert model.extra[...].tolist() == [1, 1]
+
+
+def test_a_module_from_outside_a_jit_can_be_read():
+    linear, x = nnx.Linear(3, 2, rngs=nnx.Rngs(0)), jnp.ones((1, 3))
+    same_trees(jax.jit(tfops.untile(linear))(x), linear(x))
+
+
+def test_a_module_that_is_closed_over_changes_its_state():
+    def step(wrap, model):
+        return wrap(lambda points: model(points))(POINTS)
+
+    ours, theirs = Stateful(), Stateful()
+    nnx.jit(step, static_argnums=0)(untiled_for_certain, ours)
+    step(lambda f: f, theirs)
+    same_trees(nnx.state(ours, nnx.BatchStat), nnx.state(theirs, nnx.BatchStat))

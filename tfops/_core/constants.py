@@ -18,15 +18,36 @@ from jax.sharding import NamedSharding
 from tfops._core import unstable
 from tfops._core.dtypes import needs_x64
 
-# These depend on where or when the program runs, or call code that is not JAX's.
-_OPAQUE = frozenset(
-    "axis_index dim_as_value platform_index rng_uniform shard_map "
-    "all_gather all_to_all pmax pmin ppermute psum psum_invariant pvary reduce_scatter "
-    "call_exported custom_partitioning ffi_call pallas_call pure_callback".split()
+# The primitives that are known to give the same result whenever and wherever they run. Any other
+# may read a device's index, say, or call code that is not JAX's.
+_PURE = frozenset(
+    """abs acos acosh acospi add add_any and approx_top_k argmax argmin asin asinh asinpi atan atan2
+    atan2pi atanh atanpi bessel_i0e bessel_i1e bitcast_convert_type broadcast_in_dim call cbrt ceil
+    cholesky cholesky_update clamp closed_call clz complex composite concatenate cond conj
+    conv_general_dilated convert_element_type copy cos cosh cospi cumlogsumexp cummax cummin cumprod
+    cumsum custom_jvp_call custom_linear_solve custom_vjp_call custom_vmap_call digamma div
+    dot_general dynamic_slice dynamic_update_slice eig eigh eq eq_to erf erf_inv erfc eval_jaxpr exp
+    exp2 exp2m1 expm1 fft floor fma fmuladd from_edtype gather ge geqp3 geqrf gt hessenberg
+    householder_product igamma igamma_grad_a igammac imag integer_pow iota iota_2x32_shape is_finite
+    jit le le_to lgamma log log1p log2 log2p1 logistic lt lt_to lu lu_pivots_to_permutation max min
+    mul mulhi name ne neg nextafter not one_minus_square optimization_barrier or ormqr pad
+    philox2x32 philox4x32 polygamma population_count pow qr ragged_dot_general random_bits
+    random_clone random_fold_in random_gamma random_gamma_grad random_poisson random_seed
+    random_split random_unwrap random_wrap real reduce reduce_and reduce_max reduce_min reduce_or
+    reduce_precision reduce_prod reduce_sum reduce_window reduce_window_max reduce_window_min
+    reduce_window_sum reduce_xor regularized_incomplete_beta rem remat2 reshape rev round rsqrt scan
+    scatter scatter-add scatter-max scatter-min scatter-mul scatter-sub schur select_and_gather_add
+    select_and_scatter select_and_scatter_add select_n shift_left shift_right_arithmetic
+    shift_right_logical sign sin sinh sinpi slice sort split sqrt square squeeze stack stage
+    stop_gradient sub svd symmetric_product tan tanh tanpi threefry2x32 threefry4x32 tile to_edtype
+    top_k transpose triangular_solve tridiagonal tridiagonal_solve unstack while xor zeta
+    tfops_any_row tfops_borrow tfops_by_platform tfops_check tfops_costly tfops_fence tfops_running
+    tfops_scale tfops_tile tfops_tile_grad tfops_veil tfops_x64""".split()
 )
 # These change where an array is, and not its value.
 _PLACING = frozenset({"device_put", "reshard", "sharding_constraint"})
-_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}  # Each with where it keeps its program.
+# Each with where it keeps its program.
+_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr", "tfops_x64": "jaxpr"}
 _FEW_EQUATIONS = 64
 
 
@@ -97,7 +118,7 @@ def _steps(x: Tracer, most_equations: float) -> list[Any] | None:
 
 def _can_run_now(eqn: Any) -> bool:
     name = eqn.primitive.name
-    if eqn.effects or name in _OPAQUE:
+    if name not in _PURE and name not in _PLACING:
         return False
     if any(type(getattr(y.aval, "size", None)) is not int for y in eqn.outvars):
         return False

@@ -32,6 +32,7 @@ from tfops._core.layout import alike
 from tfops._core.moving import move
 from tfops._core.nested import NESTING, elements, ragged
 from tfops._core.shape_values import is_symbolic
+from tfops._core.snapshots import snapshot
 from tfops._core.static import brief
 from tfops._core.string_encoding import holds_strings
 from tfops._core.strings import StringArray, from_lists
@@ -65,6 +66,10 @@ _NEVER_NARROWED = frozenset(dtype for dtype in NUMERIC if not needs_x64(dtype))
 _EMPTY_LIST, _PYTHON_VALUE, _NUMPY_SCALAR, _ARRAY = range(4)
 
 
+class NeedsX64(ValueError):
+    """A value would fit its dtype if `jax_enable_x64` were on."""
+
+
 @overload
 def convert(value: TensorLike, argument: str, dtype: np.dtype) -> Numbers: ...
 @overload
@@ -86,7 +91,7 @@ def convert(value: Any, argument: str, dtype: DType | None = None) -> Tensor:
         and value.dtype in _NEVER_NARROWED
         and (dtype is None or dtype == value.dtype)
     ):
-        return np.asarray(value)
+        return snapshot(np.asarray(value))
     elif isinstance(value, StringArray):
         array = value
     elif holds_strings(value) or (dtype is string and getattr(value, "size", 1) == 0):
@@ -321,7 +326,7 @@ def _cast(array: np.ndarray, argument: str, dtype: DType) -> np.ndarray:
     """Casts host data, refusing any change of value beyond rounding."""
     target = narrowed(dtype)
     if array.dtype == target:
-        return array
+        return snapshot(array)
     source = _INTEGER if array.dtype == object else _KIND[as_dtype(array.dtype, argument)]
     if not isinstance(target, np.dtype) or (array.size and source > max(_KIND[dtype], _INTEGER)):
         fix = " If that is meant, use tfops.cast." if dtype in _KIND else ""
@@ -339,7 +344,8 @@ def _cast(array: np.ndarray, argument: str, dtype: DType) -> np.ndarray:
 
 
 def _too_large(value: Any, argument: str, dtype: DType) -> ValueError:
-    fix = "Use a wider dtype."
-    if (target := narrowed(dtype)) != dtype:
-        fix = f'For {dtype}, turn on 64-bit types: jax.config.update("jax_enable_x64", True).'
-    return ValueError(f"{argument}={brief(value)} does not fit in {target}. {fix}")
+    fault = f"{argument}={brief(value)} does not fit in {narrowed(dtype)}."
+    if narrowed(dtype) == dtype:
+        return ValueError(f"{fault} Use a wider dtype.")
+    fix = f'For {dtype}, turn on 64-bit types: jax.config.update("jax_enable_x64", True).'
+    return NeedsX64(f"{fault} {fix}")

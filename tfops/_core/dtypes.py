@@ -173,7 +173,7 @@ def widen_indices(x: jax.Array | np.ndarray) -> jax.Array | np.ndarray:
     return x.astype(INT32) if x.dtype.itemsize < 4 else x
 
 
-def saturated(indices: jax.Array, shape: Iterable[Any]) -> jax.Array:
+def saturated(indices: jax.Array, shape: Iterable[Any], least: int = -1) -> jax.Array:
     """Narrows indices to int32, so that one that is out of range stays so and does not wrap.
 
     They are left as they are if an axis of `shape` is too long for int32.
@@ -181,5 +181,5 @@ def saturated(indices: jax.Array, shape: Iterable[Any]) -> jax.Array:
     most = np.iinfo(INT32).max
     if indices.dtype == INT32 or any(type(length) is int and length > most for length in shape):
         return indices
-    least = 0 if is_kind(indices.dtype, np.unsignedinteger) else -1
+    least = 0 if is_kind(indices.dtype, np.unsignedinteger) else least
     return jnp.clip(indices, least, most).astype(INT32)

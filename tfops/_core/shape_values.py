@@ -104,6 +104,9 @@ class SymbolicShapeValue:
             return self.__jax_array__()[index]
         return shape_value(self.dims[index], self.dtype)
 
+    def item(self) -> Dim:
+        return self.dims.item()
+
     def __neg__(self) -> Any:
         return shape_value(-self.dims, self.dtype)
 

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
-from tfops._core.dtypes import as_jax
+from tfops._core.dtypes import DType, as_jax, saturated
 from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts
+from tfops._core.missing import missing, missing_unless, veiled
 from tfops._core.moving import move
 from tfops._core.static import Dim, Shape, brief
 
@@ -39,6 +42,23 @@ def one_per_axis(parts: Sequence[Any], shape: Shape, too_many: type[Exception]) 
     return [*parts[:at], *[slice(None)] * missing, *parts[at + 1 :]]
 
 
+def traced_window(x: Array, start: Array, size: Dim, axis: int, dtype: DType) -> Array:
+    """`size` slices from `start`. Those outside `x` are the missing value of `dtype`.
+
+    XLA would move the whole window to where it fits.
+    """
+    start = saturated(start, x.shape, least=-(2**31))
+    inside = jnp.clip(start, 0, x.shape[axis] - size)
+    block = lax.dynamic_slice_in_dim(x, inside, size, axis, allow_negative_indices=False)
+    if size == 1:
+        return missing_unless(start == inside, block, dtype)
+    margins = [(size, size, 0) if each == axis else (0, 0, 0) for each in range(x.ndim)]
+    padded = lax.pad(block, np.array(missing(dtype), x.dtype), margins)
+    shift = jnp.clip(start - inside, -size, size)
+    moved = lax.dynamic_slice_in_dim(padded, size + shift, size, axis, allow_negative_indices=False)
+    return veiled(moved)
+
+
 def _kept_parts(x: Any, index: Index, starts: Any) -> Parts:
     own = iter(parts_of(x))
     pairs = [(part, () if part is None else next(own)) for part in index.parts]
@@ -47,12 +67,16 @@ def _kept_parts(x: Any, index: Index, starts: Any) -> Parts:
 
 @laid_out(_kept_parts)
 def sliced(value: Any, index: Index, starts: dict[int, Any]) -> Any:
-    """`value[index]`. `starts` has, by axis, a traced position or the start of a `Window`."""
+    """`value[index]`. `starts` has, by axis, a traced position or the start of a `Window`.
+
+    These count from the front, so a negative one is out of range.
+    """
 
     def take(x: Array) -> Array:
         x = as_jax(x)
         for axis, start in starts.items():
-            x = lax.dynamic_slice_in_dim(x, start, getattr(index.of_axes[axis], "length", 1), axis)
+            length = getattr(index.of_axes[axis], "length", 1)
+            x = traced_window(x, start, length, axis, value.dtype)
         return x[tuple(slice(None, None, p.step) if type(p) is Window else p for p in index.parts)]
 
     return move(take, value)

@@ -7,7 +7,7 @@ import itertools
 import math
 import operator
 import reprlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import jax
@@ -129,7 +129,8 @@ def static_int(value: Any, argument: str) -> Dim:
     value = concrete(value, argument)
     if not is_scalar(value):
         raise ValueError(f"{argument} must be one integer, but is {brief(value)}.")
-    number = _item(value)
+    if is_symbolic_dim(number := _item(value)):
+        return cast(Dim, number)
     if isinstance(number, bool | jax.Array) or not hasattr(type(number), "__index__"):
         raise TypeError(
             f"{argument} must be an integer, but is {brief(number)} ({type(number).__name__})."
@@ -193,11 +194,6 @@ def fixed(lengths: Any, argument: str, way_out: str = _PASS_SIZE) -> Any:
             f"needs every shape at compile time. Pass {way_out}."
         )
     return lengths
-
-
-def result_size(size: IntLike | None, count: Callable[[], Any], argument: str) -> Dim:
-    """`size` if that is given, or else the length that `count` works out from `argument`."""
-    return static_count(fixed(count(), argument) if size is None else size, "size")
 
 
 def static_shape(values: IntsLike, argument: str) -> Shape:

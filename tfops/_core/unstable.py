@@ -136,17 +136,17 @@ def define_choice(primitive: Primitive) -> None:
     batching.primitive_batchers[primitive] = batch
 
 
-def define_elementwise(primitive: Primitive, lower_on_cpu: Callable[..., jax.Array]) -> None:
+def define_elementwise(primitive: Primitive, on_cpu: Callable[..., jax.Array]) -> None:
     """Makes a primitive that applies its parameter `function`, and has the same derivatives.
 
-    `lower_on_cpu` also gets `devices`, the number that XLA may divide the code among.
+    `on_cpu` also gets `devices`, the number that XLA may divide the code among.
     """
 
     def taylor(primals_in: Any, series_in: Any, **params: Any) -> Any:
         return jet.jet(params["function"], primals_in, series_in, factorial_scaled=False)
 
     _define_running(primitive, lambda x, function: function(x))
-    _lower_on_cpu(primitive, lower_on_cpu)
+    lower_on_cpu(primitive, on_cpu)
     primitive.def_abstract_eval(lambda x, function: x)
     ad.primitive_jvps[primitive] = lambda xs, changes, function: jax.jvp(function, xs, changes)
     jet.jet_rules[primitive] = taylor
@@ -173,11 +173,11 @@ def specialize_on_cpu(
     *,
     inspect: Callable[[Any, Emitted], Hashable],
     lower: Callable[..., jax.Array],
-    lower_on_cpu: Callable[..., jax.Array],
+    on_cpu: Callable[..., jax.Array],
 ) -> None:
     """Gives a primitive of one operand a lowering for CPU that depends on what makes the operand.
 
-    Besides the parameters, `lower_on_cpu` gets what `inspect` found, as `source`, and `devices`,
+    Besides the parameters, `on_cpu` gets what `inspect` found, as `source`, and `devices`,
     the number that XLA may divide the code among.
     """
     # A rule that JAX caches never sees its real operand, and one that it does not cache cannot be
@@ -194,10 +194,10 @@ def specialize_on_cpu(
     elsewhere = mlir.lower_fun(lambda x, source, **params: lower(x, **params), False)
     mlir.register_lowering(primitive, look, cacheable=False)
     mlir.register_lowering(inspected, elsewhere)
-    _lower_on_cpu(inspected, lower_on_cpu)
+    lower_on_cpu(inspected, on_cpu)
 
 
-def _lower_on_cpu(primitive: Primitive, lower: Callable[..., jax.Array]) -> None:
+def lower_on_cpu(primitive: Primitive, lower: Callable[..., jax.Array]) -> None:
     """Registers `lower` for the CPU. Besides the parameters, it gets the number of `devices`."""
 
     def on_cpu(context: mlir.LoweringRuleContext, x: Any, **params: Any) -> Any:

@@ -109,6 +109,14 @@ def root(x: Array, order: float = 2) -> Array:
     return jnp.where(x == 0, 0, lax.sqrt(safe) if order == 2 else safe ** (1 / order))
 
 
+def rounded(x: Array) -> Array:
+    """Makes XLA round `x` here. It would otherwise carry extra bits into the next operation."""
+    if x.dtype == jnp.bfloat16:  # XLA computes bfloat16 in float32.
+        x = lax.reduce_precision(x, exponent_bits=8, mantissa_bits=7)
+    # This changes no value, but it keeps a product from fusing with the sum that follows.
+    return jnp.where(jnp.isnan(x), np.array(np.nan, x.dtype), x)
+
+
 def halving(low: Array, high: Array) -> Array:
     """A factor for both bounds that keeps `high - low` finite: a half where it overflows, or 1.
 

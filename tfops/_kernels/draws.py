@@ -15,9 +15,9 @@ from tfops._core.dtypes import FLOAT32, narrowed
 from tfops._core.static import Shape
 from tfops._core.unstable import INLINE
 from tfops._kernels import philox
-from tfops._kernels.arithmetic import halving
+from tfops._kernels.arithmetic import halving, rounded
 from tfops._kernels.elementwise import aligned, elementwise
-from tfops._kernels.fusion import store_on_cpu
+from tfops._kernels.platforms import store_on_cpu
 
 
 def _bits(words: list[Array], dtype: np.dtype) -> Array:
@@ -47,22 +47,14 @@ def unit_floats(seed: Array, shape: Shape, dtype: np.dtype) -> Array:
         return _fraction(words, dtype, result)
 
 
-def _rounded(x: Array) -> Array:
-    """Makes XLA round `x` here. It would otherwise carry extra bits into the next operation."""
-    if x.dtype == jnp.bfloat16:  # XLA computes bfloat16 in float32.
-        x = lax.reduce_precision(x, exponent_bits=8, mantissa_bits=7)
-    # This changes no value, but it keeps a product from fusing with the sum that follows.
-    return jnp.where(jnp.isnan(x), np.array(np.nan, x.dtype), x)
-
-
 @jax.jit(static_argnums=(1, 2), inline=INLINE)
 def uniform_floats(seed: Array, shape: Shape, dtype: np.dtype, low: Array, high: Array) -> Array:
     """`unit * (high - low) + low`, rounded after each step as in TensorFlow, without overflow."""
     shrink = halving(*aligned(low, high))
     low, high = (elementwise(lax.mul, end, shrink) for end in (low, high))
     units = store_on_cpu(unit_floats(seed, shape, dtype))
-    steps = elementwise(lax.mul, units, _rounded(high - low))
-    return elementwise(lax.mul, elementwise(lax.add, _rounded(steps), low), 1 / shrink)
+    steps = elementwise(lax.mul, units, rounded(high - low))
+    return elementwise(lax.mul, elementwise(lax.add, rounded(steps), low), 1 / shrink)
 
 
 @jax.jit(static_argnums=(1, 2), inline=INLINE)

@@ -6,9 +6,12 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.core import Tracer
 
+from tfops._core.checks import check_each, check_for_tf
 from tfops._core.convert import convert_indices, extremes, known, span
-from tfops._core.dtypes import as_jax, saturated
+from tfops._core.dtypes import DType, as_jax, saturated
+from tfops._core.missing import missing, veiled
 from tfops._core.moving import reshaped
 from tfops._core.static import Dim, Shape, static_choice
 from tfops._core.tensors import ArrayLike, Numbers, Tensor
@@ -21,29 +24,42 @@ def _span_of_each_coordinate(indices: Array) -> Array:
     return span(indices, tuple(range(indices.ndim - 1)))
 
 
-def check_range(indices: Numbers, lengths: Shape, argument: str = "indices") -> None:
-    """Refuses concrete indices that are out of range.
+def check_range(indices: Numbers, lengths: Shape, argument: str = "indices") -> bool:
+    """Refuses indices that are out of range, and returns whether they were seen to be in it.
 
     A single length bounds every index. Several bound the coordinates along the last axis.
     """
     if 0 in lengths and 0 not in indices.shape:
         raise ValueError(f"{argument} point into an empty axis.")
-    values = known(indices, span if len(lengths) == 1 else _span_of_each_coordinate)
-    if values is None or not values.size or not lengths:
-        return
-    least, most = extremes(values)
-    if least >= 0 and all(type(length) is not int or most < length for length in lengths):
-        return  # The common case, quickly.
-    limits = np.array([n if type(n) is int else np.inf for n in lengths])
+    if not lengths:
+        return True
+    is_fixed = all(type(n) is int for n in lengths)
+    values = known(indices, span) if is_fixed else None
+    if values is not None and values.size:
+        least, most = extremes(values)
+        if least >= 0 and most < min(lengths):
+            return True  # The common case, quickly.
+    # A symbolic length is known only in an exported program, which has no checks.
+    most = np.iinfo(indices.dtype).max
+    lasts = [min(n - 1, most) if type(n) is int else most for n in lengths]
+    last = np.array([max(n, 0) for n in lasts], indices.dtype)
 
-    def outside(values: np.ndarray) -> np.ndarray:
-        return (values < 0) | (values >= (limits[0] if len(limits) == 1 else limits))
+    def is_inside(x: Any) -> Any:
+        return (x >= 0) & (x <= (last[0] if len(last) == 1 else last[(None,) * (x.ndim - 1)]))
 
-    if outside(values).any():
-        values = np.asarray(indices)
-        place = np.argwhere(outside(values))[0].tolist()
-        length = lengths[place[-1] if len(lengths) > 1 else 0]
-        raise ValueError(f"{argument}{place or ''} = {values[*place]} is not in [0, {length}).")
+    if len(lengths) == 1:
+        seen = check_each(indices, is_inside, argument, f"{{}} is not in [0, {lengths[0]}).")
+    else:
+        message, limits = "{} is not in [0, {}).", [min(n + 1, most) for n in lasts]
+        seen = check_each(indices, is_inside, argument, message, _span_of_each_coordinate, limits)
+    return seen and is_fixed
+
+
+def check_window(start: Any, size: Dim, length: Dim, argument: str) -> None:
+    """For `tfops.tf`: a window from a traced `start` must lie within an axis of this `length`."""
+    if isinstance(start, Tracer):
+        message = f"{argument} = {{}}, but a window of {size} from there is not in [0, {length})."
+        check_for_tf(lambda start: (start >= 0) & (start <= length - size), message, start)
 
 
 def check_leading(indices: Numbers, argument: str, data: Tensor, data_argument: str) -> None:
@@ -54,9 +70,8 @@ def check_leading(indices: Numbers, argument: str, data: Tensor, data_argument: 
         )
 
 
-def check_not_negative(counts: Numbers, argument: str) -> None:
-    if (values := known(counts, span)) is not None and values.size and values.min() < 0:
-        raise ValueError(f"{argument} holds {values.min()}, but each must be 0 or more.")
+def check_not_negative(counts: Numbers, argument: str) -> bool:
+    return check_each(counts, lambda x: x >= 0, argument, "{}, but each must be 0 or more.")
 
 
 def length_for(indices: Numbers) -> Array:
@@ -116,6 +131,13 @@ def taken(x: Tensor, indices: Array, axis: int) -> Any:
         return jnp.take(x, indices, axis, mode="fill", fill_value=0)
 
     return copied(take, x, indices)
+
+
+def read(places: Any, dtype: DType, are_in_range: bool = False) -> Array:
+    """What is at `places`, which are an `x.at[...]`. Those out of range are missing."""
+    if are_in_range:
+        return places.get(mode="clip", wrap_negative_indices=False)
+    return veiled(places.get(mode="fill", fill_value=missing(dtype), wrap_negative_indices=False))
 
 
 def true_positions(mask: Array, size: Dim) -> Array:

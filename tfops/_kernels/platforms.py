@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from jax import Array
 
+from tfops._core.fusion import store
 from tfops._core.unstable import Primitive, define_choice
 
 by_platform_p = Primitive("tfops_by_platform")
@@ -21,3 +22,7 @@ def by_platform(
     It has no derivative, so `x` must not depend on what is differentiated.
     """
     return by_platform_p.bind(x, cpu=cpu, default=default)
+
+
+def store_on_cpu(x: Array) -> Array:
+    return by_platform(x, cpu=store, default=lambda x: x)

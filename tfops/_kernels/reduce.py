@@ -12,7 +12,7 @@ from tfops._core.dtypes import is_kind, widen
 from tfops._core.static import Axes, IntsLike, static_axes
 from tfops._core.tensors import Numbers
 from tfops._core.unstable import INLINE
-from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient
+from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient, root
 from tfops._kernels.elementwise import aligned
 
 
@@ -36,6 +36,39 @@ def _reduce(function: Callable[..., Array], axes: Axes, keepdims: bool, *arrays:
     if result.dtype == wide[0].dtype:
         result = result.astype(arrays[0].dtype)
     return lax.expand_dims(result, axes) if keepdims else result
+
+
+def in_units(x: Array, axes: Axes) -> tuple[Array, Array]:
+    """`x / unit`, whose squares can be summed along `axes` within range, and `unit` without them.
+
+    The unit is a power of two, so nothing is rounded. It is 1 unless the values are extreme.
+    """
+    sizes = lax.abs(lax.stop_gradient(x))
+    peak, info = sizes.max(axes, initial=0), jnp.finfo(sizes.dtype)
+    edge, far = 2.0 ** (info.maxexp // 3), 2.0 ** (2 * info.maxexp // 3)
+    power = lax.reduce_precision(jnp.clip(peak, 1 / far, far), info.nexp, 0)
+    unit = jnp.where((peak > edge) | ((peak < 1 / edge) & (peak > 0)), power, 1)
+    return times(x, lax.expand_dims(lax.reciprocal(unit), axes)), unit
+
+
+def times(x: Array, factor: Array) -> Array:
+    """`x` by a real factor. A complex product would make NaN of an infinity."""
+    if is_kind(x.dtype, np.complexfloating):
+        return lax.complex(x.real * factor, x.imag * factor)
+    return x * factor
+
+
+def euclidean_norm(x: Array, axes: Axes) -> Array:
+    x, unit = in_units(x, axes)
+    return times(root(lax.reduce_sum(x * jnp.conj(x), axes)), unit)
+
+
+def safe_mean(x: Array, axes: Axes) -> Array:
+    """`mean`, which is finite even if the sum is not."""
+    if is_kind(x.dtype, np.integer):
+        return mean(x, axes)
+    x, unit = in_units(x, axes)
+    return times(mean(x, axes), unit)
 
 
 def mean(x: Array, axes: Axes) -> Array:

@@ -12,9 +12,9 @@ import jax
 from jax import Array
 
 from tfops._core.dtypes import FLOAT32
+from tfops._core.fusion import store
 from tfops._core.static import is_static
 from tfops._core.unstable import Primitive, define_elementwise
-from tfops._kernels.fusion import store
 
 Function: TypeAlias = Callable[[Array], Array]
 

@@ -11,9 +11,11 @@ from jax.core import Tracer
 from jax.sharding import NamedSharding, Sharding
 
 from tfops._core import layout
-from tfops._core.dtypes import saturated
 from tfops._core.moving import move
+from tfops._core.slicing import traced_window
 from tfops._core.static import Dim, Shape
+from tfops._core.strings import storage, stored_like
+from tfops._core.tensors import Tensor
 
 # XLA compiles a program of its own for each piece, at some 20 ms apiece. Past this many pieces, an
 # eager split reuses one small program that takes its offsets at run time.
@@ -54,18 +56,18 @@ def _unstack(x: Array, axis: int, target: Sharding | None) -> list[Array]:
     return [lax.squeeze(piece, [axis]) for piece in _split(x, (1,) * x.shape[axis], axis, target)]
 
 
-def window(x: Array, starts: tuple[Any, ...], sizes: Shape) -> Array:
-    """A slice of the leading axes. A start may be traced, and then clamps."""
+def window(value: Tensor, starts: tuple[Any, ...], sizes: Shape) -> Any:
+    """A slice of the leading axes. A start may be traced: see `traced_window`."""
+    x = storage(value)
     sizes += x.shape[len(sizes) :]
     sharding = layout.fitted(layout.layout_of(x, layout.own_sharding(x)), sizes)
     x = _constrain(x, sharding)
     for axis, (start, size) in enumerate(zip(starts, sizes, strict=False)):
         if isinstance(start, Tracer):
-            start = saturated(start, x.shape)
-            x = lax.dynamic_slice_in_dim(x, start, size, axis, allow_negative_indices=False)
+            x = traced_window(x, start, size, axis, value.dtype)
         else:
             x = lax.slice_in_dim(x, start, start + size, axis=axis)
-    return _constrain(x, sharding)
+    return stored_like(value, _constrain(x, sharding))
 
 
 _constrain = jax.jit(layout.constrain, static_argnums=1, inline=True)

@@ -157,6 +157,4 @@ define_linear(
     batch=_batch(tile_grad_p),
     lower=portable.sum_tiles,
 )
-specialize_on_cpu(
-    tile_grad_p, inspect=source_of, lower=portable.sum_tiles, lower_on_cpu=cpu.sum_tiles
-)
+specialize_on_cpu(tile_grad_p, inspect=source_of, lower=portable.sum_tiles, on_cpu=cpu.sum_tiles)

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import known
+from tfops._core.checks import check_each
 from tfops._core.dtypes import (
     FLOAT,
     INDEX,
@@ -22,8 +22,8 @@ from tfops._core.dtypes import (
     is_kind,
 )
 from tfops._core.layout import alike
+from tfops._core.missing import missing_unless
 from tfops._core.shape_values import power
-from tfops._core.static import brief
 from tfops._core.tensors import Numbers
 from tfops._define.kinds import Elementwise
 from tfops._define.op import binary, op
@@ -36,9 +36,12 @@ def _is_integer(x: Numbers) -> bool:
     return is_kind(x.dtype, np.integer)
 
 
-def _check_divisor(y: Numbers) -> None:
-    if _is_integer(y) and (values := known(y, jnp.all)) is not None and not values.all():
-        raise ValueError(f"y={brief(y.tolist())} holds a zero, and integers have no infinity.")
+def _divided(function: Callable[..., Array], x: Numbers, y: Numbers) -> Array:
+    """A quotient or a remainder, which for integers needs a `y` that is not zero."""
+    message = "y holds a zero, and integers have no infinity: {}."
+    if not _is_integer(y) or check_each(y, lambda y: y != 0, "y", message, jnp.all):
+        return elementwise(function, x, y)
+    return elementwise(missing_unless, y != 0, elementwise(function, x, y))
 
 
 def _divide(x: Array, y: Array) -> Array:
@@ -130,7 +133,9 @@ def _integer_power(x: Array, y: Array) -> Array:
         return jnp.where(bits & 1, result * base, result), base * base, bits >> 1
 
     base, bits = jnp.broadcast_arrays(x, y)
-    return lax.fori_loop(0, 8 * y.dtype.itemsize - 1, step, (jnp.ones_like(base), base, bits))[0]
+    # In `shard_map`, the result must vary from the start wherever either operand does.
+    start = jnp.ones_like(base + bits), base, bits
+    return missing_unless(y >= 0, lax.fori_loop(0, 8 * y.dtype.itemsize - 1, step, start)[0])
 
 
 @binary(NUMBER, kind=Elementwise("x y", operator.add))
@@ -258,7 +263,7 @@ def floordiv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     `x` and `y` broadcast, and share an integer or float dtype. For floats it is `floor(x / y)`, so
     `1.0` by `0.1` gives 10, whereas `jnp.floor_divide` gives 9.
 
-    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+    An integer zero in `y` is refused. If it is traced, the result there is the missing value.
 
     Raises:
         ValueError: `y` holds an integer zero.
@@ -267,9 +272,8 @@ def floordiv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
         >>> tfops.math.floordiv(jnp.array([7, -7]), 2)
         Array([ 3, -4], dtype=int32)
     """
-    _check_divisor(y)
     if _is_integer(x):
-        return elementwise(jnp.floor_divide, x, y)
+        return _divided(jnp.floor_divide, x, y)
     return elementwise(lax.floor, elementwise(quotient, x, y))
 
 
@@ -280,7 +284,7 @@ def floormod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     `x` and `y` broadcast, and share an integer or float dtype. Unlike TensorFlow's, the gradient
     agrees with the result even where `y` is infinite.
 
-    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+    An integer zero in `y` is refused. If it is traced, the result there is the missing value.
 
     Raises:
         ValueError: `y` holds an integer zero.
@@ -289,8 +293,7 @@ def floormod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
         >>> tfops.math.floormod(jnp.array([7, -7]), 3)
         Array([1, 2], dtype=int32)
     """
-    _check_divisor(y)
-    return elementwise(jnp.mod, x, y)
+    return _divided(jnp.mod, x, y)
 
 
 @binary(REAL, at="tfops", y_low=1, differentiable=False)
@@ -299,7 +302,7 @@ def truncatediv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 
     `x` and `y` broadcast, and share an integer or float dtype.
 
-    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+    An integer zero in `y` is refused. If it is traced, the result there is the missing value.
 
     Raises:
         ValueError: `y` holds an integer zero.
@@ -308,9 +311,8 @@ def truncatediv(x: Numbers, y: Numbers, name: str | None = None) -> Array:
         >>> tfops.truncatediv([7, -7], 2)
         Array([ 3, -3], dtype=int32)
     """
-    _check_divisor(y)
     if _is_integer(x):
-        return elementwise(lax.div, x, y)
+        return _divided(lax.div, x, y)
     return elementwise(jnp.trunc, elementwise(quotient, x, y))
 
 
@@ -320,7 +322,7 @@ def truncatemod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
 
     `x` and `y` broadcast, and share a dtype: int32, int64, float32 or float64.
 
-    A traced integer zero in `y` cannot be refused, and the result there is not defined.
+    An integer zero in `y` is refused. If it is traced, the result there is the missing value.
 
     Raises:
         ValueError: `y` holds an integer zero.
@@ -329,8 +331,7 @@ def truncatemod(x: Numbers, y: Numbers, name: str | None = None) -> Array:
         >>> tfops.truncatemod([7, -7], 3)
         Array([ 1, -1], dtype=int32)
     """
-    _check_divisor(y)
-    return elementwise(jnp.fmod, x, y)
+    return _divided(jnp.fmod, x, y)
 
 
 @binary(SIGNED + INEXACT, x_low=0.5, y_low=0, kind=Elementwise("x y", power))
@@ -340,7 +341,7 @@ def pow(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     `x` and `y` broadcast, and share a signed integer, float or complex dtype. For floats, the
     gradient in `y` is 0 where `x` is negative, whereas that of `jnp.power` is NaN.
 
-    A traced negative integer in `y` cannot be refused, and the result there is not defined.
+    A negative integer in `y` is refused. If it is traced, the result there is the missing value.
 
     Raises:
         ValueError: `y` holds a negative integer.
@@ -351,8 +352,7 @@ def pow(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     """
     if not _is_integer(x):
         return elementwise(_real_power if is_kind(x.dtype, np.floating) else jnp.power, x, y)
-    if (powers := known(y, jnp.min)) is not None and (powers < 0).any():
-        raise ValueError(f"y={brief(y.tolist())} holds a negative power. Cast to a float.")
+    check_each(y, lambda y: y >= 0, "y", "y holds a negative power: {}. Cast to a float.")
     return elementwise(_integer_power, x, y)
 
 

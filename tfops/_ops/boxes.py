@@ -11,12 +11,13 @@ import numpy as np
 from jax import Array, lax
 from jax.core import max_dim, min_dim
 
+from tfops._core.checks import check_each, result_size
 from tfops._core.constants import at_once_if_concrete
-from tfops._core.convert import convert, convert_scalar, known
+from tfops._core.convert import convert, convert_scalar
 from tfops._core.dtypes import FLOAT32, StringDType, named, widen
 from tfops._core.explicit import first_part, laid_out, no_parts, parts_of
 from tfops._core.public import public
-from tfops._core.static import Dim, IntLike, check_size, fixed, result_size, static_count
+from tfops._core.static import Dim, IntLike, check_size, fixed, static_count
 from tfops._core.tensors import ArrayLike, Numbers
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
@@ -66,8 +67,8 @@ def _sample_boxes(array: Sampler) -> tuple[np.ndarray, np.ndarray]:
 
 def _thresholds(iou_threshold: ArrayLike, score_threshold: ArrayLike) -> tuple[Numbers, Numbers]:
     max_iou = convert_scalar(iou_threshold, "iou_threshold", FLOAT32)
-    if (value := known(max_iou)) is not None and not 0 <= value <= 1:
-        raise ValueError(f"iou_threshold={value} must be between 0 and 1.")
+    message = "{} must be between 0 and 1."
+    check_each(max_iou, lambda x: (x >= 0) & (x <= 1), "iou_threshold", message)
     return max_iou, convert_scalar(score_threshold, "score_threshold", FLOAT32)
 
 

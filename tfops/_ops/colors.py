@@ -16,7 +16,7 @@ from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._kernels.arithmetic import larger, quotient, root
 from tfops._kernels.copies import tiled
-from tfops._kernels.reduce import mean
+from tfops._kernels.reduce import in_units, mean
 
 _LUMA = (0.2989, 0.587, 0.114)  # The weights of red, green and blue in a pixel's brightness.
 
@@ -135,11 +135,12 @@ def grayscale_to_rgb(images: Tensor, name: str | None = None) -> Tensor:
 
 @jax.jit(inline=INLINE)
 def _standardized(image: Array) -> Array:
-    x, axes = image.astype(FLOAT32), tuple(range(image.ndim - 3, image.ndim))
+    axes = tuple(range(image.ndim - 3, image.ndim))
+    x, unit = in_units(image.astype(FLOAT32), axes)
     centred = x - lax.expand_dims(mean(x, axes), axes)
     deviation = lax.expand_dims(root(mean(centred * centred, axes)), axes)
     least = lax.rsqrt(jnp.asarray(math.prod(x.shape[-3:]), FLOAT32))
-    return quotient(centred, larger(deviation, least))
+    return quotient(centred, larger(deviation, quotient(least, lax.expand_dims(unit, axes))))
 
 
 @op("summary_stats", BOOL + REAL, lambda array: [(array(2, 2, 3, 2),)], at="image")

@@ -16,7 +16,7 @@ from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._kernels.arithmetic import magnitude, quotient, root
-from tfops._kernels.reduce import mean, reduce
+from tfops._kernels.reduce import euclidean_norm, in_units, mean, reduce
 
 
 def _distance(
@@ -32,20 +32,17 @@ def _distance(
     )
 
 
-def _length(x: Array, axes: Axes) -> Array:
-    return root(jnp.sum(x * x, axes))
-
-
 def _manhattan(x: Array, y: Array, axes: Axes) -> Array:
     return jnp.sum(magnitude(x - y), axes)
 
 
 def _euclidean(x: Array, y: Array, axes: Axes) -> Array:
-    return _length(x - y, axes)
+    return euclidean_norm(x - y, axes)
 
 
 def _cosine(x: Array, y: Array, axes: Axes) -> Array:
-    return quotient(jnp.sum(x * y, axes), _length(x, axes) * _length(y, axes))
+    (x, _), (y, _) = in_units(x, axes), in_units(y, axes)
+    return quotient(jnp.sum(x * y, axes), root(jnp.sum(x * x, axes)) * root(jnp.sum(y * y, axes)))
 
 
 def _cosine_distance(x: Array, y: Array, axes: Axes) -> Array:

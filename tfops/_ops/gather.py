@@ -1,10 +1,9 @@
-"""Reading and writing by index. Traced indices out of range act as in TensorFlow under XLA."""
+"""Reading and writing by index."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +11,7 @@ import numpy as np
 from jax import Array
 
 from tfops._core import dtypes
+from tfops._core.checks import result_size
 from tfops._core.constants import at_once
 from tfops._core.convert import convert, convert_indices, convert_together
 from tfops._core.dtypes import ALL, saturated
@@ -26,7 +26,6 @@ from tfops._core.static import (
     check_size,
     concrete,
     static_axis,
-    static_count,
     static_int,
     static_shape,
 )
@@ -42,6 +41,7 @@ from tfops._kernels.indices import (
     check_range,
     ignores_bad_indices,
     index_depth,
+    read,
     scatter_indices,
 )
 
@@ -58,43 +58,48 @@ def _check_batch(params: Tensor, indices: Numbers, batch_dims: int, most: int) -
         )
 
 
-def _over_batch(read: Callable[..., Array], params: Tensor, indices: Array, count: int) -> Tensor:
+def _over_batch(take: Callable[..., Array], params: Tensor, indices: Array, count: int) -> Tensor:
     for _ in range(count):
-        read = jax.vmap(read)
-    return copied(read, params, saturated(indices, params.shape))
+        take = jax.vmap(take)
+    return copied(take, params, saturated(indices, params.shape))
 
 
-def _gathered_parts(params: Tensor, indices: Array, axis: int, batch: int) -> Parts:
+def _gathered_parts(params: Tensor, indices: Array, axis: int, batch: int, _: bool) -> Parts:
     own, chosen = parts_of(params), parts_of(indices)
     shared = merged([own[:batch], chosen[:batch]])
     return [*shared, *own[batch:axis], *chosen[batch:], *own[axis + 1 :]]
 
 
-def _gathered_nd_parts(params: Tensor, indices: Array, batch: int, _: bool) -> Parts:
+def _gathered_nd_parts(params: Tensor, indices: Array, batch: int, *_: bool) -> Parts:
     own, chosen = parts_of(params), parts_of(indices)
     shared = merged([own[:batch], chosen[:batch]])
     return [*shared, *chosen[batch:-1], *own[batch + indices.shape[-1] :]]
 
 
 # One cached call is quicker to trace and to dispatch than the steps in it.
-@jax.jit(static_argnums=(2, 3), inline=INLINE)
+@jax.jit(static_argnums=(2, 3, 4), inline=INLINE)
 @laid_out(_gathered_parts)
-def _gather(params: Tensor, indices: Array, axis: int, batch: int) -> Tensor:
-    return _over_batch(
-        lambda x, i: jnp.take(x, i, axis - batch, mode="clip"), params, indices, batch
-    )
+def _gather(params: Tensor, indices: Array, axis: int, batch: int, are_in_range: bool) -> Tensor:
+    def take(x: Array, indices: Array) -> Array:
+        return read(x.at[*[slice(None)] * (axis - batch), indices], params.dtype, are_in_range)
+
+    return _over_batch(take, params, indices, batch)
 
 
-@jax.jit(static_argnums=(2, 3), inline=INLINE)
+@jax.jit(static_argnums=(2, 3, 4), inline=INLINE)
 @laid_out(_gathered_nd_parts)
-def _gather_nd(params: Tensor, indices: Array, batch: int, reads_zeros: bool) -> Tensor:
-    options: dict[str, Any] = {"mode": "fill", "fill_value": 0} if reads_zeros else {"mode": "clip"}
-    return _over_batch(
-        lambda x, i: at_coordinates(x, i).get(wrap_negative_indices=False, **options),
-        params,
-        indices,
-        batch,
-    )
+def _gather_nd(
+    params: Tensor, indices: Array, batch: int, are_in_range: bool, reads_zeros: bool
+) -> Tensor:
+    def take(x: Array, indices: Array) -> Array:
+        # Without the extra axis, the test of the range fuses into the read.
+        has_depth = indices.shape[-1] > 0
+        places = x.at[*jnp.unstack(indices, axis=-1)] if has_depth else at_coordinates(x, indices)
+        if reads_zeros:
+            return places.get(mode="fill", fill_value=0, wrap_negative_indices=False)
+        return read(places, params.dtype, are_in_range)
+
+    return _over_batch(take, params, indices, batch)
 
 
 @jax.jit(static_argnums=1, inline=INLINE)
@@ -160,8 +165,8 @@ def gather(
     """Takes the slices of `params` at `indices` along one axis.
 
     Unlike in `jnp.take`, a negative index is out of range, and `params` is never flattened. A
-    concrete index that is out of range is refused. A traced one cannot be checked, and is clamped
-    to the nearest valid index. The gradient of 16-bit floats is summed in float32.
+    concrete index that is out of range is refused. A traced one reads a missing value, which is
+    NaN for floats, as in `jnp.take`. The gradient of 16-bit floats is summed in float32.
 
     Args:
         params: An array of any dtype.
@@ -188,8 +193,7 @@ def gather(
     axis = static_axis(batch if axis is None else axis, params.ndim)
     if batch:
         _check_batch(params, indices, batch, min(axis, indices.ndim))
-    check_range(indices, (params.shape[axis],))
-    return _gather(params, indices, axis, batch)
+    return _gather(params, indices, axis, batch, check_range(indices, (params.shape[axis],)))
 
 
 @op(
@@ -211,8 +215,8 @@ def gather_nd(
     """Takes the elements or slices of `params` at a list of coordinates.
 
     The coordinates `[i, j]` take `params[i, j]`, except that a negative index is out of range. By
-    default a concrete index that is out of range is refused. A traced one cannot be checked, and is
-    clamped to the nearest valid index. The gradient of 16-bit floats is summed in float32.
+    default a concrete index that is out of range is refused. A traced one reads a missing value,
+    which is NaN for floats. The gradient of 16-bit floats is summed in float32.
 
     Args:
         params: An array of any dtype.
@@ -234,9 +238,9 @@ def gather_nd(
     indices, batch = convert_indices(indices, "indices"), _batch_dims(batch_dims)
     _check_batch(params, indices, batch, jax.core.max_dim(min(params.ndim, indices.ndim) - 1, 0))
     depth = index_depth(indices, params.shape[batch:])
-    if not (reads_zeros := ignores_bad_indices(bad_indices_policy)):
-        check_range(indices, params.shape[batch : batch + depth])
-    return _gather_nd(params, indices, batch, reads_zeros)
+    reads_zeros = ignores_bad_indices(bad_indices_policy)
+    are_in_range = not reads_zeros and check_range(indices, params.shape[batch : batch + depth])
+    return _gather_nd(params, indices, batch, are_in_range, reads_zeros)
 
 
 @op(
@@ -361,7 +365,8 @@ def where(
         if size is None:
             way_out = "Pass size=, the number of rows, or select with where(condition, x, y)."
             return at_once(jnp.argwhere, concrete(condition, "condition", way_out))
-        return _coordinates(condition, static_count(size, "size"))
+        size = result_size(size, lambda: jnp.count_nonzero(jnp.asarray(condition)), "condition")
+        return _coordinates(condition, size)
     if size is not None:
         raise ValueError("size is for where(condition) alone: with x and y the shape is fixed.")
     if x is None or y is None:

@@ -14,12 +14,13 @@ from tfops._core.convert import convert_indices
 from tfops._core.dtypes import ALL, as_jax, saturated
 from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts
+from tfops._core.missing import missing_unless
 from tfops._core.moving import move
 from tfops._core.static import Dim, IntLike, brief, check_size, known_now, static_count, static_int
-from tfops._core.strings import storage, stored_like
 from tfops._core.tensors import Tensor, check_images
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
+from tfops._kernels.indices import check_window
 from tfops._kernels.split import window
 
 _ONE = np.array(1, np.int32)
@@ -150,6 +151,7 @@ def _corner(
                 f"a {name} of {length} from offset_{name}={brief(start)} does not fit "
                 f"in a {name} of {limit}."
             )
+        check_window(start, length, limit, f"offset_{name}")
     return corner
 
 
@@ -172,8 +174,8 @@ def crop_to_bounding_box(
 ) -> Tensor:
     """Cuts a rectangle of `target_height` by `target_width` pixels out of `image`.
 
-    The offsets may be traced. They cannot be checked then, and are clamped so that the rectangle
-    lies inside the image.
+    The offsets may be traced. Any part of the rectangle that they put outside the image is then
+    missing: NaN for floats.
 
     Args:
         image: Of shape (height, width, channels), with or without a batch axis in front.
@@ -194,7 +196,7 @@ def crop_to_bounding_box(
     check_images(image, "image")
     batch, target = image.shape[:-3], _target(target_height, target_width)
     corner = _corner((offset_height, offset_width), target, image.shape[-3:-1])
-    return stored_like(image, window(storage(image), (*[0] * len(batch), *corner), batch + target))
+    return window(image, (*[0] * len(batch), *corner), batch + target)
 
 
 @laid_out(_parts_beside_pixels, always=True)
@@ -208,9 +210,10 @@ def _padded(image: Tensor, corner: list[Any], shape: tuple[Dim, ...]) -> Tensor:
             ]
             return lax.pad(x, np.zeros((), x.dtype), pads)
         starts = [saturated(jnp.asarray(start), ()) for start in starts]
-        return lax.dynamic_update_slice(
-            jnp.zeros(shape, x.dtype), x, starts, allow_negative_indices=False
-        )
+        zeros = jnp.zeros(shape, x.dtype)
+        padded = lax.dynamic_update_slice(zeros, x, starts, allow_negative_indices=False)
+        fits = [(at >= 0) & (at <= m - n) for at, n, m in zip(starts, x.shape, shape, strict=True)]
+        return missing_unless(fits[-3] & fits[-2], padded, image.dtype)
 
     return move(pad, image)
 
@@ -230,8 +233,8 @@ def pad_to_bounding_box(
 ) -> Tensor:
     """Surrounds `image` with zeros, to a size of `target_height` by `target_width` pixels.
 
-    The offsets may be traced. They cannot be checked then, and are clamped so that the whole image
-    lies inside the result. Strings are padded with empty strings.
+    The offsets may be traced. If the image does not fit at those, the whole result is missing: NaN
+    for floats. Strings are padded with empty strings.
 
     Args:
         image: Of shape (height, width, channels), with or without a batch axis in front.

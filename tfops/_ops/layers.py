@@ -26,7 +26,8 @@ from tfops._define.op import op
 from tfops._kernels.arithmetic import larger, quotient, root, rsqrt
 from tfops._kernels.copies import copied, tiled
 from tfops._kernels.elementwise import elementwise
-from tfops._kernels.indices import check_range
+from tfops._kernels.indices import check_range, read
+from tfops._kernels.reduce import in_units
 from tfops._kernels.windows import Layout
 
 _IDS = np.array([[2, 0], [2, 1]], np.int32)
@@ -165,21 +166,24 @@ def _shards(params: Any) -> list[Any]:
     return shards
 
 
-@jax.jit(inline=INLINE)
-@laid_out(lambda shards, ids, _: [*parts_of(ids), *parts_of(shards[0])[1:]], always=True)
-def _looked_up(shards: list[Tensor], ids: Array, max_norm: Array | None) -> Tensor:
+@jax.jit(static_argnums=3, inline=INLINE)
+@laid_out(lambda shards, ids, *_: [*parts_of(ids), *parts_of(shards[0])[1:]], always=True)
+def _looked_up(
+    shards: list[Tensor], ids: Array, max_norm: Array | None, are_in_range: bool
+) -> Tensor:
     table = move(lambda *xs: jnp.concatenate(xs), *shards)
-    rows = copied(lambda x, i: jnp.take(x, i, 0, mode="clip"), table, saturated(ids, table.shape))
+    places = saturated(ids, table.shape)
+    rows = copied(lambda x, i: read(x.at[i], table.dtype, are_in_range), table, places)
     if max_norm is None:
         return rows
     wide = widen(rows)
     limit = larger(max_norm.astype(wide.dtype), np.zeros((), wide.dtype))
-    norms = root(jnp.sum(wide * wide, range(ids.ndim, rows.ndim), keepdims=True))
-    is_long = norms > limit
-    factor = jnp.where(
-        is_long, quotient(jnp.where(is_long, limit, 1), jnp.where(is_long, norms, 1)), 1
-    )
-    return (wide * factor).astype(rows.dtype)
+    axes = tuple(range(ids.ndim, rows.ndim))
+    scaled, unit = in_units(wide, axes)
+    norms = root(jnp.sum(scaled * scaled, axes, keepdims=True))
+    is_long = norms * lax.expand_dims(unit, axes) > limit
+    factor = quotient(jnp.where(is_long, limit, 1), jnp.where(is_long, norms, 1))
+    return jnp.where(is_long, scaled * factor, wide).astype(rows.dtype)
 
 
 @op(
@@ -198,8 +202,8 @@ def embedding_lookup(
 ) -> Tensor:
     """Reads the rows that `ids` name from the table `params`.
 
-    Unlike in `jnp.take`, a negative id is out of range. A traced id cannot be checked, and is
-    clamped if it is out of range. The gradient of a row of 16-bit floats that is read several times
+    Unlike in `jnp.take`, a negative id is out of range. A traced id that is out of range reads a
+    missing value, such as NaN. The gradient of a row of 16-bit floats that is read several times
     is summed in float32.
 
     Args:
@@ -223,8 +227,8 @@ def embedding_lookup(
                [1, 2]], dtype=int32)
     """
     shards, indices = _shards(params), convert_indices(ids, "ids")
-    check_range(indices, (sum(shard.shape[0] for shard in shards),), "ids")
+    are_in_range = check_range(indices, (sum(shard.shape[0] for shard in shards),), "ids")
     if max_norm is not None:
         require(dtype := shards[0].dtype, FLOAT, "params", "max_norm is for floats alone.")
         max_norm = convert_scalar(max_norm, "max_norm", dtype)
-    return _looked_up(shards, indices, max_norm)
+    return _looked_up(shards, indices, max_norm, are_in_range)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import math
 import re
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core import dtypes
+from tfops._core.checks import check_for_tf
 from tfops._core.convert import convert, convert_each, convert_indices, convert_together, known
 from tfops._core.dtypes import (
     INDEX,
@@ -47,7 +49,8 @@ from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Call
 from tfops._kernels.arithmetic import magnitude, quotient, root
-from tfops._kernels.reduce import largest, reduce
+from tfops._kernels.products import fenced
+from tfops._kernels.reduce import euclidean_norm, largest, reduce
 
 _PRODUCT_DTYPES = INDEX + INEXACT
 _MATMUL_DTYPES = (np.dtype(np.int16), *_PRODUCT_DTYPES)
@@ -89,7 +92,7 @@ def _parts_of_product(a: Array, b: Array) -> Parts:
     return [*merged([a_batch, b_batch]), rows, columns]
 
 
-_product = laid_out(_parts_of_product)(jnp.matmul)
+_product = laid_out(_parts_of_product)(fenced(jnp.matmul))
 
 
 def _check_pairs(a: Array, b: Array, a_axes: Axes, b_axes: Axes) -> None:
@@ -104,7 +107,7 @@ def _check_pairs(a: Array, b: Array, a_axes: Axes, b_axes: Axes) -> None:
 @laid_out(lambda a, b, a_axes, b_axes: parts_without(a, a_axes) + parts_without(b, b_axes))
 def _tensordot(a: Array, b: Array, a_axes: Axes, b_axes: Axes) -> Array:
     _check_pairs(a, b, a_axes, b_axes)
-    return jnp.tensordot(a, b, (a_axes, b_axes))
+    return fenced(jnp.tensordot)(a, b, (a_axes, b_axes))
 
 
 @op(
@@ -365,13 +368,15 @@ def _einsum(equation: str, strategy: str, *inputs: Array) -> Array:
         raise ValueError(
             f"in equation={equation!r}, each label of the result must be an input's, once."
         )
+    steps: dict[str, Any] = {"optimize": strategy, "_dot_general": fenced(lax.dot_general)}
+    einsum = functools.partial(jnp.einsum, equation, **steps)
     # XLA sums a single product of 16-bit floats in float32. An equation of several steps would be
     # rounded after each, so its inputs are widened first.
     alone = {label for label in given if sum(label in term for term in terms) == 1}
     kept = {*result} if arrow else {".", *(label for label in given if given.count(label) == 1)}
     if len(terms) == 2 and alone <= kept:
-        return jnp.einsum(equation, *inputs, optimize=strategy)
-    return jnp.einsum(equation, *map(widen, inputs), optimize=strategy).astype(inputs[0].dtype)
+        return einsum(*inputs)
+    return einsum(*map(widen, inputs)).astype(inputs[0].dtype)
 
 
 @op(
@@ -450,7 +455,7 @@ def _vector_norm(x: Array, order: str | float, axes: Axes) -> Array:
 def _norm(tensor: Array, order: Any, axes: Axes, matrix: bool, keepdims: bool) -> Array:
     x = widen(tensor)
     if order in ("euclidean", "fro" if matrix else 2):
-        result = root(jnp.sum(x * x.conj(), axes, keepdims=True))
+        result = lax.expand_dims(euclidean_norm(x, axes), axes)
     else:
         result = (_matrix_norm if matrix else _vector_norm)(x, order, axes)
     result = result.astype(tensor.dtype) if result.dtype == x.dtype else result
@@ -489,8 +494,7 @@ def norm(
     """The vector norm of `tensor` over one axis or all, or its matrix norm over a pair of axes.
 
     Unlike in `jnp.linalg.norm`, a matrix counts as one long vector unless `axis` is a pair, and the
-    gradient of a vector norm at zero is 0, not NaN. 16-bit floats are summed in float32. The
-    Euclidean norm is infinite if the sum of squares overflows.
+    gradient of a vector norm at zero is 0, not NaN. 16-bit floats are summed in float32.
 
     Args:
         tensor: An array of floats or complex numbers.
@@ -525,6 +529,8 @@ def _diagonal_count(count: ArrayLike, argument: str, length: Dim) -> int | Array
         if array.ndim:
             raise ValueError(f"{argument} must be one integer, but has shape {array.shape}.")
         if (value := known(array)) is None:
+            message = f"{argument}={{}} is more than {length}. To keep all, give -1."
+            check_for_tf(lambda count: count <= length, message, array)
             return saturated(as_jax(array), ())
         count = int(value)
     if count > (length if type(length) is int else 2**31 - 1):
@@ -558,7 +564,7 @@ def band_part(
 
     Raises:
         ValueError: `num_lower` is more than the number of rows, or `num_upper` more than that of
-            columns. A traced count cannot be checked, and then keeps all.
+            columns. A traced count that is too large keeps all.
 
     Examples:
         >>> tfops.linalg.band_part([[1, 2, 3], [4, 5, 6], [7, 8, 9]], 1, 0)

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._core.checks import check_for_tf, checker, result_size
 from tfops._core.constants import at_once_if_concrete
 from tfops._core.convert import convert, convert_indices, convert_list
 from tfops._core.dtypes import (
@@ -39,7 +40,6 @@ from tfops._core.static import (
     Shape,
     check_size,
     fixed,
-    result_size,
     static_count,
     static_int,
     static_ints,
@@ -208,14 +208,18 @@ def dynamic_partition(
     check_piece_count(count, "num_partitions")
     check_leading(labels, "partitions", data, "data")
     check_range(labels, (count,), "partitions")
-    if size is None:
-        size = fixed(at_once_if_concrete(_tally, labels, count), "partitions")
-    sizes = tuple(static_count(each, "size") for each in static_ints(size, "size"))
+    tally = functools.cache(lambda: at_once_if_concrete(_tally, labels, count))
+    given = fixed(tally(), "partitions") if size is None else size
+    sizes = tuple(static_count(each, "size") for each in static_ints(given, "size"))
     if len(sizes) not in (1, count):
         raise ValueError(f"size has {len(sizes)} entries. Give one, or one for each of {count}.")
     for each in set(sizes):
         check_size((each, *data.shape[labels.ndim :]), data.dtype)
-    return _partitioned(data, labels, sizes * (count // len(sizes)))
+    sizes *= count // len(sizes)
+    if size is not None and checker.get():
+        message = f"the partitions have the lengths {{}}, which size={[*sizes]} would cut short."
+        check_for_tf(lambda tally: jnp.all(tally <= jnp.array(sizes)), message, tally())
+    return _partitioned(data, labels, sizes)
 
 
 @jax.jit(static_argnums=2, inline=INLINE)

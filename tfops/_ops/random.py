@@ -6,17 +6,21 @@ match TensorFlow only in distribution.
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+from jax.core import Tracer
 
 from tfops._core import dtypes
-from tfops._core.convert import convert, convert_indices, extremes, known, span
+from tfops._core.checks import check_each, check_for_tf, checker
+from tfops._core.convert import convert, convert_indices, known, span
 from tfops._core.dtypes import (
     FLOAT,
     FLOAT32,
@@ -24,12 +28,14 @@ from tfops._core.dtypes import (
     INT32,
     INT64,
     DTypeLike,
+    as_jax,
     is_kind,
     narrowed,
     result_dtype,
 )
 from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts, merged
+from tfops._core.missing import missing_unless
 from tfops._core.static import (
     Dim,
     IntLike,
@@ -50,8 +56,8 @@ from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._kernels import distributions, draws, philox
 from tfops._kernels.arithmetic import quotient
-from tfops._kernels.elementwise import elementwise
-from tfops._kernels.fusion import store_on_cpu
+from tfops._kernels.elementwise import aligned, elementwise
+from tfops._kernels.platforms import store_on_cpu
 
 _IEEE_FLOAT = dtypes.named("float16 float32 float64")
 _COUNT_DTYPES = INDEX + _IEEE_FLOAT
@@ -119,7 +125,11 @@ def _uniform_integers(
     least, most = known(low), known(high)
     if least is not None and most is not None and least >= most:
         raise ValueError(f"minval={low} must be less than maxval={high}.")
-    return draws.uniform_integers(seed, shape, dtype, low, high)
+    values = draws.uniform_integers(seed, shape, dtype, low, high)
+    if least is not None and most is not None:
+        return values
+    check_for_tf(operator.lt, "minval={} must be less than maxval={}.", low, high)
+    return missing_unless(low < high, values)
 
 
 @_random(
@@ -154,8 +164,8 @@ def stateless_uniform(
         alg: `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
 
     Raises:
-        ValueError: For integers, `minval` is not less than `maxval`. Traced bounds cannot be
-            checked.
+        ValueError: For integers, `minval` is not less than `maxval`. Traced ones then give the
+            missing value.
 
     Examples:
         >>> tfops.random.stateless_uniform([4], [1, 2], 0, 10, tfops.int32)
@@ -308,10 +318,11 @@ def _parameter(value: ArrayLike, argument: str, high: float = math.inf, why: str
     """A distribution's parameter, from 0 to `high`."""
     array = convert(value, argument)
     dtypes.require(array.dtype, dtypes.REAL, argument)
-    if (values := known(array, span)) is not None and values.size:
-        least, most = extremes(values)
-        if not 0 <= least <= most <= high:
-            raise ValueError(f"{argument}={brief(array.tolist())} must be from 0 to {high}{why}.")
+    is_integer = is_kind(array.dtype, np.integer)
+    most = _highest_value(array.dtype) if is_integer or high < math.inf else math.inf
+    bound = np.array(min(high, most), array.dtype)
+    message = f"{{}} must be from 0 to {high}{why}."
+    check_each(array, lambda x: (x >= 0) & (x <= bound), argument, message)
     return array
 
 
@@ -332,20 +343,36 @@ def _parts_of_parameters(shape: Shape, *others: Any) -> Parts:
     return merged([[()] * len(shape), *map(parts_of, parameters)])
 
 
+def _missing_unless_all(values: Array, *conditions: Array) -> Array:
+    values, *masks = aligned(values, *conditions)
+    return missing_unless(functools.reduce(operator.and_, masks), values)
+
+
 def _as_float(x: Array, like: Array | None = None) -> Array:
     return x.astype(_working_dtype((x if like is None else like).dtype))
+
+
+def _binomial_means(counts: Array, probs: Array) -> Array:
+    return elementwise(lax.mul, _as_float(counts), _as_float(probs, like=counts))
+
+
+def _fits(means: Array, dtype: np.dtype) -> Array:
+    return means <= min(float(_highest_value(dtype)), _highest_value(means.dtype))
 
 
 @jax.jit(static_argnums=(0, 1), inline=INLINE)
 @laid_out(_parts_of_parameters, always=True)
 def _binomial(shape: Shape, dtype: np.dtype, seed: Array, counts: Array, probs: Array) -> Array:
-    return distributions.binomial(_key(seed), shape, counts, _as_float(probs, like=counts), dtype)
+    values = distributions.binomial(_key(seed), shape, counts, _as_float(probs, like=counts), dtype)
+    fits = _fits(_binomial_means(counts, probs), dtype)
+    return _missing_unless_all(values, counts >= 0, probs >= 0, probs <= 1, fits)
 
 
 @jax.jit(static_argnums=(0, 1), inline=INLINE)
 @laid_out(_parts_of_parameters, always=True)
 def _poisson(shape: Shape, dtype: np.dtype, seed: Array, lam: Array) -> Array:
-    return distributions.poisson(_key(seed, lam), shape, _as_float(lam), dtype)
+    values = distributions.poisson(_key(seed, lam), shape, _as_float(lam), dtype)
+    return _missing_unless_all(values, lam >= 0, _fits(_as_float(lam), dtype))
 
 
 @jax.jit(static_argnums=0, inline=INLINE)
@@ -353,7 +380,9 @@ def _poisson(shape: Shape, dtype: np.dtype, seed: Array, lam: Array) -> Array:
 def _gamma(shape: Shape, seed: Array, alpha: Array, beta: Array) -> Array:
     values = distributions.gamma(_key(seed, alpha), shape, _as_float(alpha))
     values = elementwise(quotient, values, _as_float(beta)).astype(alpha.dtype)
-    return jnp.maximum(values, jnp.finfo(alpha.dtype).tiny)
+    return _missing_unless_all(
+        jnp.maximum(values, jnp.finfo(alpha.dtype).tiny), alpha >= 0, beta >= 0
+    )
 
 
 @jax.jit(static_argnums=(0, 1), inline=INLINE)
@@ -366,7 +395,11 @@ def _categorical(count: Dim, dtype: np.dtype, seed: Array, logits: Array) -> Arr
 @laid_out(lambda shape, seed, x, rate: parts_of(x), always=True)  # Each device draws only its own.
 def _dropout(shape: Shape, seed: Array, x: Array, rate: Array) -> Array:
     keep = store_on_cpu(draws.unit_floats(seed, shape, x.dtype) >= rate)
-    return elementwise(_kept, keep, x, rate)
+    return missing_unless(_is_rate(rate), elementwise(_kept, keep, x, rate))
+
+
+def _is_rate(x: Any) -> Any:
+    return (x >= 0) & (x < 1)
 
 
 def _kept(keep: Array, x: Array, rate: Array) -> Array:
@@ -401,7 +434,7 @@ def stateless_binomial(
 
     Raises:
         ValueError: A parameter is out of range, or `counts * probs` is more than `output_dtype`
-            holds. Traced ones cannot be checked, and a result that is too large then saturates.
+            holds. Traced ones then give the missing value.
 
     Examples:
         >>> heads = tfops.random.stateless_binomial([1000], [1, 2], counts=10, probs=0.3)
@@ -413,6 +446,10 @@ def stateless_binomial(
     shape = _shape(shape, counts, probs)
     if (mean := _largest_mean(counts, probs, _highest_value(dtype))) > _highest_value(dtype):
         raise ValueError(f"counts * probs is up to {mean:g}, more than {dtype} holds.")
+    if (isinstance(counts, Tracer) or isinstance(probs, Tracer)) and checker.get():
+        largest = _binomial_means(as_jax(counts), as_jax(probs)).max(initial=0)
+        message = f"counts * probs is up to {{}}, more than {dtype} holds."
+        check_for_tf(functools.partial(_fits, dtype=dtype), message, largest)
     return _binomial(shape, dtype, _seed(seed), counts, probs)
 
 
@@ -438,8 +475,8 @@ def stateless_poisson(
         name: Opens a `jax.named_scope`.
 
     Raises:
-        ValueError: `lam` is negative, or more than `dtype` holds. A traced one cannot be checked,
-            and a result that is too large then saturates.
+        ValueError: `lam` is negative, or more than `dtype` holds. A traced one then gives the
+            missing value.
 
     Examples:
         >>> events = tfops.random.stateless_poisson([1000, 2], [1, 2], lam=[1.0, 4.0])
@@ -476,7 +513,7 @@ def stateless_gamma(
         name: Opens a `jax.named_scope`.
 
     Raises:
-        ValueError: `alpha` or `beta` is negative. Traced ones cannot be checked.
+        ValueError: `alpha` or `beta` is negative. Traced ones then give NaN.
 
     Examples:
         >>> values = tfops.random.stateless_gamma([1000], [1, 2], alpha=6.0, beta=2.0)
@@ -551,7 +588,7 @@ def stateless_dropout(
 
     Args:
         x: An array of floats.
-        rate: One number, from 0 up to but not including 1. A traced one cannot be checked.
+        rate: One number, from 0 up to but not including 1. Any other that is traced gives NaN.
         seed: Two integers, which may be traced. The same seed always gives the same mask.
         rng_alg: None, `"auto_select"` or `"philox"`, or their numbers 3 and 1. All mean Philox.
         noise_shape: The shape of the mask, which broadcasts to `x`: an axis of length 1 is kept or
@@ -564,10 +601,9 @@ def stateless_dropout(
         Array([2., 0., 6., 0.], dtype=float32)
     """
     chance = convert(rate, "rate", x.dtype)
-    if chance.ndim or ((value := known(chance)) is not None and not 0 <= value < 1):
-        raise ValueError(
-            f"rate={brief(rate)} must be one number, from 0 up to but not including 1."
-        )
+    if chance.ndim:
+        raise ValueError(f"rate={brief(rate)} must be one number.")
+    check_each(chance, _is_rate, "rate", "{} must be from 0 up to but not including 1.")
     if isinstance(noise_shape, list | tuple) and len(noise_shape) == x.ndim:
         noise_shape = [n if m is None else m for m, n in zip(noise_shape, x.shape, strict=True)]
     shape = x.shape if noise_shape is None else static_shape(noise_shape, "noise_shape")

@@ -42,7 +42,17 @@ from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._kernels.arithmetic import larger, root, rsqrt
 from tfops._kernels.elementwise import elementwise
-from tfops._kernels.reduce import largest, mean, reduce, smallest
+from tfops._kernels.reduce import (
+    euclidean_norm,
+    in_units,
+    largest,
+    mean,
+    reduce,
+    safe_mean,
+    smallest,
+    times,
+)
+from tfops._kernels.running import running_products, running_sums
 
 
 def _reduction(
@@ -64,8 +74,10 @@ def _product(x: Array, axes: Axes) -> Array:
 
 
 def _euclidean_norm(x: Array, axes: Axes) -> Array:
-    squares = lax.reduce_sum(x * jnp.conj(x), axes)
-    return (jnp.sqrt(squares) if is_kind(x.dtype, np.integer) else root(squares)).astype(x.dtype)
+    if not is_kind(x.dtype, np.integer):
+        return euclidean_norm(x, axes)
+    with jax.enable_x64(True):  # So that the sum does not wrap where the norm fits.
+        return jnp.linalg.vector_norm(x.astype(np.float64), axis=axes).astype(x.dtype)
 
 
 def _logsumexp(x: Array, axes: Axes) -> Array:
@@ -74,39 +86,53 @@ def _logsumexp(x: Array, axes: Axes) -> Array:
     return jnp.log(lax.reduce_sum(jnp.exp(x - lax.expand_dims(shift, axes)), axes)) + shift
 
 
-def _variance(x: Array, axes: Axes) -> Array:
+def _variance_in_units(x: Array, axes: Axes) -> tuple[Array, Array]:
+    x, unit = in_units(x, axes)
     deviations = x - lax.expand_dims(mean(x, axes), axes)
-    return mean((deviations * jnp.conj(deviations)).real, axes)
+    return mean((deviations * jnp.conj(deviations)).real, axes), unit
+
+
+def _variance(x: Array, axes: Axes) -> Array:
+    if is_kind(x.dtype, np.integer):
+        return mean(lax.square(x - lax.expand_dims(mean(x, axes), axes)), axes)
+    variance, unit = _variance_in_units(x, axes)
+    return variance * unit * unit
 
 
 def _deviation(x: Array, axes: Axes) -> Array:
-    return root(_variance(x, axes))
+    variance, unit = _variance_in_units(x, axes)
+    return root(variance) * unit
 
 
 # One cached call is quicker to trace and to dispatch than the steps in it.
 @jax.jit(static_argnums=(1, 2), inline=INLINE)
 def _moments(x: Array, axes: Axes, keepdims: bool) -> tuple[Array, Array]:
     first, second = (
-        reduce(moment, x, axis=axes, keepdims=keepdims) for moment in (mean, _variance)
+        reduce(moment, x, axis=axes, keepdims=keepdims) for moment in (safe_mean, _variance)
     )
     return first, second
 
 
 @jax.jit(static_argnums=2, inline=INLINE)
 def _l2_normalize(x: Array, epsilon: Array, axes: Axes) -> Array:
-    wide = widen(x)
+    # A unit below 1 would be of no use beside `epsilon`, which in that unit might not fit.
+    shrink = lax.expand_dims(1 / jnp.maximum(in_units(widen(x), axes)[1], 1), axes)
+    wide = times(widen(x), shrink)
     squares = reduce(lax.reduce_sum, (wide * wide.conj()).real, axis=axes, keepdims=True)
-    factor = elementwise(rsqrt, elementwise(larger, squares, epsilon))
+    least = elementwise(lax.mul, elementwise(lax.mul, epsilon, shrink), shrink)
+    factor = elementwise(rsqrt, elementwise(larger, squares, least))
     return elementwise(lax.mul, wide, factor.astype(wide.dtype)).astype(x.dtype)
 
 
-_cumprod = laid_out(parts_of, always=True)(lax.cumprod)
+_running_products = laid_out(parts_of, always=True)(running_products)
 
 
 @jax.jit(static_argnums=(1, 2, 3, 4), inline=INLINE)
 @laid_out(parts_of)
 def _running(x: Array, product: bool, axis: int, exclusive: bool, reverse: bool) -> Array:
-    totals = (_cumprod if product else lax.cumsum)(widen(x), axis, reverse).astype(x.dtype)
+    totals = (_running_products if product else running_sums)(widen(x), axis, reverse).astype(
+        x.dtype
+    )
     if not exclusive:
         return totals
     # The totals move along by one, and the first place gets 1 for products or 0 for sums.
@@ -306,8 +332,8 @@ def reduce_mean(
     """The mean of the elements of `input_tensor` along `axis`.
 
     Unlike in `jnp.mean`, integers stay integers: they are summed in 64 bits, and the mean is
-    rounded towards zero. 16-bit floats are summed in float32, and rounded once. A sum of floats
-    that overflows makes the mean infinite.
+    rounded towards zero. 16-bit floats are summed in float32, and rounded once. The mean is
+    finite even if the sum would overflow.
 
     Args:
         input_tensor: An array of numbers.
@@ -321,7 +347,7 @@ def reduce_mean(
         >>> tfops.reduce_mean([1, 2])
         Array(1, dtype=int32)
     """
-    return reduce(mean, input_tensor, axis=axis, keepdims=keepdims)
+    return reduce(safe_mean, input_tensor, axis=axis, keepdims=keepdims)
 
 
 @_reduction("reduce_float", NUMBER, at="math")
@@ -333,8 +359,8 @@ def reduce_euclidean_norm(
 ) -> Array:
     """The square root of the sum of the squared magnitudes of `input_tensor` along `axis`.
 
-    The result has the dtype of the input, so for integers it is rounded down, and their sum may
-    wrap. 16-bit floats are summed in float32. Where the norm is 0 its gradient is 0, not NaN.
+    The result has the dtype of the input, so for integers it is rounded down. 16-bit floats are
+    summed in float32. Where the norm is 0 its gradient is 0, not NaN.
 
     Args:
         input_tensor: An array of numbers.
@@ -406,8 +432,8 @@ def reduce_std(
     """The standard deviation of the elements of `input_tensor` along `axis`.
 
     It is the square root of `reduce_variance`, which divides by the number of elements, not by one
-    less. So it is real for complex numbers, and infinite if the sum of squares overflows. Where it
-    is 0 its gradient is 0, while that of `jnp.std` is NaN.
+    less. So it is real for complex numbers. Where it is 0 its gradient is 0, while that of
+    `jnp.std` is NaN.
 
     Args:
         input_tensor: An array of floats or complex numbers.
@@ -479,7 +505,7 @@ def l2_normalize(
     """Scales `x` so that its Euclidean norm along `axis` is 1.
 
     It computes `x / sqrt(max(sum(abs(x) ** 2), epsilon))`, so a vector of zeros stays zero. 16-bit
-    floats are summed in float32. If the sum of squares overflows, the result is 0.
+    floats are summed in float32.
 
     Args:
         x: An array of floats or complex numbers.
@@ -517,7 +543,8 @@ def cumsum(
     """The running sums of `x` along `axis`.
 
     Unlike `jnp.cumsum`, it never flattens `x`. Integers keep their dtype, and wrap on overflow.
-    16-bit floats are summed in float32, and rounded once.
+    16-bit floats are summed in float32, and rounded once. If no element is negative, the sums never
+    fall, and they stay level at each zero, so they can serve as a cumulative distribution.
 
     Args:
         x: An array of numbers, of rank 1 or more.

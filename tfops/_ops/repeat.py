@@ -9,10 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._core.checks import check_not_cut
 from tfops._core.convert import convert, convert_each, convert_indices
 from tfops._core.dtypes import ALL, as_jax, saturated, string
 from tfops._core.explicit import laid_out, parts_of
-from tfops._core.moving import reshaped
+from tfops._core.missing import missing_unless
+from tfops._core.moving import move, reshaped
 from tfops._core.static import (
     Dim,
     IntLike,
@@ -100,13 +102,19 @@ def _taken(x: Tensor, indices: Array, axis: int) -> Tensor:
 @jax.jit(static_argnums=(2, 3), inline=INLINE)
 @laid_out(parts_of, always=True)
 def _repeated_to(x: Tensor, counts: Array, axis: int, size: Dim) -> Tensor:
-    counts = jnp.clip(saturated(counts, ()), 0, size)
+    are_counts, counts = jnp.all(counts >= 0), jnp.clip(saturated(counts, ()), 0, size)
     ends = lax.associative_scan(  # A sum that stops at `size`, and so cannot wrap.
         lambda a, b: a + jnp.minimum(b, size - a), jnp.broadcast_to(counts, x.shape[axis])
     )
     # Each position copies the slice whose index is the number of runs that have ended by then.
     sources = jnp.zeros(size, np.int32).at[ends].add(1, mode="drop").cumsum()
-    return taken(x, sources, axis)
+    return move(lambda y: missing_unless(are_counts, y, x.dtype), taken(x, sources, axis))
+
+
+def _total(counts: Numbers, length: Dim) -> Array:
+    """The length that the counts ask for, up to the most that int32 holds."""
+    counts = jnp.broadcast_to(jnp.maximum(saturated(as_jax(counts), ()), 0), length)
+    return jnp.where(counts.astype(np.float32).sum() < 2**31 - 2**16, counts.sum(), 2**31 - 1)
 
 
 def _check_counts(shape: Shape, x: Tensor, axis: int) -> None:
@@ -165,6 +173,7 @@ def repeat(
         given, size = convert_indices(repeats, "repeats"), static_count(size, "size")
         _check_counts(given.shape, input, axis)
         check_not_negative(given, "repeats")
+        check_not_cut(size, lambda: _total(given, input.shape[axis]))
         check_size((*before, size, *after), input.dtype)
         return _repeated_to(input, given, axis, size)
     way_out = "Pass size=, the length to pad or cut the result to."

@@ -12,6 +12,7 @@ from jax import Array, lax
 from tfops._core.convert import convert, convert_indices, convert_scalar
 from tfops._core.dtypes import FLOAT, FLOAT32, SIGNED, named, saturated
 from tfops._core.explicit import first_part, laid_out, parts_of
+from tfops._core.missing import missing_unless
 from tfops._core.public import public
 from tfops._core.static import (
     IntsLike,
@@ -27,7 +28,7 @@ from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Call
 from tfops._kernels import taps
-from tfops._kernels.arithmetic import quotient
+from tfops._kernels.arithmetic import quotient, rounded
 from tfops._kernels.copies import copied, tiled
 from tfops._kernels.indices import check_range
 from tfops._kernels.taps import Axis
@@ -212,15 +213,6 @@ def resize(
     return _resized(images, rows, columns, method, antialias)
 
 
-def _rounded_product(x: Array, y: Numbers | int) -> Array:
-    """`x * y`, which a compiler cannot merge with a sum that follows.
-
-    A fused multiply-add rounds once where TensorFlow rounds twice, and that decides whether a
-    sample on the edge is in the image. The `where` changes no value, but keeps the two apart.
-    """
-    return jnp.where(jnp.isnan(x), x, x * y)
-
-
 def _samples(start: Array, end: Array, count: int, length: int) -> tuple[Array, Array]:
     """For each box, the positions of its samples along an axis, and whether each is inside."""
     if count == 1:
@@ -228,9 +220,8 @@ def _samples(start: Array, end: Array, count: int, length: int) -> tuple[Array, 
     else:
         step = quotient((end - start) * (length - 1), jnp.asarray(count - 1, FLOAT32))
         steps = lax.broadcasted_iota(FLOAT32, (1, count), 1)
-        positions = _rounded_product(start[:, None], length - 1) + _rounded_product(
-            step[:, None], steps
-        )
+        # Where TensorFlow rounds decides whether a sample on the edge is in the image.
+        positions = rounded(start[:, None] * (length - 1)) + rounded(step[:, None] * steps)
     is_inside = (positions >= 0) & (positions <= length - 1)
     return jnp.where(is_inside, positions, 0), is_inside
 
@@ -258,7 +249,8 @@ def _cropped(
         crops = _between(
             row(jnp.floor(ys)), row(jnp.ceil(ys)), (ys - jnp.floor(ys))[:, :, None, None]
         )
-    return jnp.where((rows_inside[:, :, None] & columns_inside[:, None])[..., None], crops, outside)
+    crops = jnp.where((rows_inside[..., None] & columns_inside[:, None])[..., None], crops, outside)
+    return missing_unless(((owners >= 0) & (owners < images.shape[0]))[..., None], crops)
 
 
 @op(
@@ -288,8 +280,8 @@ def crop_and_resize(
         image: Of shape (batch, height, width, channels).
         boxes: A row `[y1, x1, y2, x2]` for each box, in which 0 and 1 are the centres of the
             image's first and last pixels. A box with `y1 > y2` or `x1 > x2` gives a flipped crop.
-        box_indices: Which image each box is in. A traced index cannot be checked, and is clamped
-            if it is out of range.
+        box_indices: Which image each box is in. A traced index that is out of range gives a crop
+            of NaN.
         crop_size: The height and the width of each crop, which must be static. A side of 1 samples
             the middle of the box.
         method: "bilinear" or "nearest".

@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import convert, convert_indices, known, span
+from tfops._core.checks import check_each, result_size
+from tfops._core.convert import convert, convert_indices
 from tfops._core.dtypes import (
     BOOL,
     FLOAT,
@@ -32,7 +33,7 @@ from tfops._core.dtypes import (
     widen_indices,
 )
 from tfops._core.explicit import first_part, laid_out, parts_of
-from tfops._core.static import Dim, IntLike, check_size, result_size, static_count, static_int
+from tfops._core.static import Dim, IntLike, check_size, static_count, static_int
 from tfops._core.tensors import ArrayLike, Numbers
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
@@ -145,6 +146,12 @@ def _reduced(reduction: Reduction, x: Array, ids: Array, count: Dim) -> Array:
     return reduction(widen(rows), saturated(ids.ravel(), ()), count).astype(x.dtype)
 
 
+def _is_in_order(ids: Any) -> Any:
+    """Whether each id is at least the one before it."""
+    library = np if isinstance(ids, np.ndarray) else jnp
+    return ids >= library.concatenate([ids[:1], ids[:-1]])
+
+
 def _by_sorted(
     reduction: Reduction, data: Numbers, segment_ids: ArrayLike, size: IntLike | None
 ) -> Array:
@@ -153,8 +160,8 @@ def _by_sorted(
         raise ValueError(f"segment_ids must be a vector, but has shape {ids.shape}.")
     check_leading(ids, "segment_ids", data, "data")
     check_not_negative(ids, "segment_ids")
-    if (values := known(ids)) is not None and (values[1:] < values[:-1]).any():
-        raise ValueError("segment_ids must be sorted. The unsorted_segment ops take any order.")
+    message = "segment_ids must be sorted, but {}. The unsorted_segment ops take any order."
+    check_each(ids, _is_in_order, "segment_ids", message, condense=None)
     count = result_size(size, lambda: length_for(ids), "segment_ids")
     check_size((count, *data.shape[1:]), data.dtype)
     return _reduced(reduction, data, ids, count)
@@ -166,8 +173,9 @@ def _by_unsorted(
     ids = convert_indices(segment_ids, "segment_ids")
     count = static_count(num_segments, "num_segments")
     check_leading(ids, "segment_ids", data, "data")
-    if type(count) is int and (values := known(ids, span)) is not None and (values >= count).any():
-        raise ValueError(f"segment_ids holds {values.max()}, but num_segments is only {count}.")
+    if type(count) is int:
+        message = f"{{}}, but num_segments is only {count}."
+        check_each(ids, lambda ids: ids < count, "segment_ids", message)
     check_size((count, *data.shape[ids.ndim :]), data.dtype)
     return _reduced(reduction, data, ids, count)
 
@@ -486,8 +494,8 @@ def unsorted_segment_min(
 
 
 def _truncated_bins(values: Numbers) -> Array:
-    if (ends := known(values, span)) is not None and not np.isfinite(ends).all():
-        raise ValueError("arr holds NaN or an infinity, for which there is no bin.")
+    message = "arr holds NaN or an infinity, for which there is no bin: {}."
+    check_each(values, lambda x: abs(x) < np.inf, "arr", message)
     return as_jax(values).astype(INT32)
 
 
@@ -498,7 +506,9 @@ def _bin_count(
         raise ValueError("give size, or minlength and maxlength, but not both.")
     least = 0 if least is None else static_count(least, "minlength")
     most = None if most is None else static_count(most, "maxlength", least)
-    count = result_size(most if most == least else size, lambda: length_for(bins), "arr")
+    if most is not None and most == least:
+        return most
+    count = result_size(size, lambda: length_for(bins), "arr")
     return jax.core.max_dim(count if most is None else jax.core.min_dim(count, most), least)
 
 

@@ -44,7 +44,7 @@ from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
 from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient
+from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, rounded
 from tfops._kernels.elementwise import elementwise
 
 _BOOL, _REAL = np.dtype(bool), frozenset(dtypes.REAL)
@@ -107,7 +107,9 @@ def _whole(number: Any) -> int:
 
 def _steps(shape: Shape, start: Array, delta: Array) -> Array:
     wide = dtypes.widen(start)
-    return (wide + lax.iota(wide.dtype, shape[0]) * dtypes.widen(delta)).astype(start.dtype)
+    offsets = lax.iota(wide.dtype, shape[0]) * dtypes.widen(delta)
+    # TensorFlow rounds the product, by which `range(-1, 1, 0.2)` meets 0.
+    return (wide + (offsets if start.dtype in INDEX else rounded(offsets))).astype(start.dtype)
 
 
 @op(
@@ -163,6 +165,21 @@ def range(
     )
 
 
+def _shares(length: Array, steps: Array, count: Dim) -> Array:
+    """`length * steps / count`, which is exact wherever that is a float.
+
+    The step is split into a part so short that its multiples are exact, and a small remainder.
+    """
+    steps, whole = steps.astype(length.dtype), jnp.asarray(count, length.dtype)
+    step, info = quotient(length, whole), jnp.finfo(length.dtype)
+    bits = info.nmant - (count.bit_length() if type(count) is int else info.nmant // 2)
+    if bits < 2 or dtypes.is_kind(length.dtype, np.complexfloating):
+        return step * steps
+    coarse = lax.reduce_precision(step, info.nexp, bits)
+    coarse = jnp.where(jnp.isfinite(coarse * whole), coarse, step)
+    return coarse * steps + quotient(length - coarse * whole, whole) * steps
+
+
 class _Between(NamedTuple):
     """Makes evenly spaced values along `axis`, which `start` and `stop` lack.
 
@@ -180,9 +197,8 @@ class _Between(NamedTuple):
             for end in (start, stop)
         )
         shrink = halving(low, high)
-        count = jnp.asarray(jax.core.max_dim(last, 1), low.dtype)
-        step = quotient(high * shrink - low * shrink, count)
-        values = (low * shrink + step * steps.astype(low.dtype)) * (1 / shrink)
+        offsets = _shares(high * shrink - low * shrink, steps, jax.core.max_dim(last, 1))
+        values = (low * shrink + offsets) * (1 / shrink)
         # The ends are exact, whatever the rounding between them.
         return jnp.where(steps == 0, low, jnp.where(steps == last, high, values)).astype(stop.dtype)
 

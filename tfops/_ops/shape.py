@@ -11,9 +11,11 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core import dtypes
+from tfops._core.checks import check_for_tf
 from tfops._core.convert import convert, known
 from tfops._core.dtypes import ALL, INDEX, DTypeLike, as_jax, dtype_among
 from tfops._core.explicit import laid_out, no_parts
+from tfops._core.missing import missing_unless
 from tfops._core.moving import move, reshaped
 from tfops._core.shape_values import ShapeValue, as_dims, shape_value
 from tfops._core.static import (
@@ -218,10 +220,10 @@ def transpose(
 @jax.jit(inline=INLINE)
 @laid_out(no_parts)
 def _longer(x: Array, y: Array) -> Array:
-    """Broadcasts two shapes that are given as vectors, without checking them."""
+    """Broadcasts two shapes that are given as vectors. Where they clash, the length is missing."""
     count = max(len(x), len(y))
     x, y = (jnp.pad(each, (count - len(each), 0), constant_values=1) for each in (x, y))
-    return jnp.where(x == 1, y, x)
+    return missing_unless((x == y) | (x == 1) | (y == 1), jnp.where(x == 1, y, x))
 
 
 @op(
@@ -236,8 +238,7 @@ def broadcast_dynamic_shape(shape_x: Numbers, shape_y: Numbers) -> Array:
     """Computes the shape that `shape_x` and `shape_y` broadcast to, as an integer vector.
 
     Unlike in `jnp.broadcast_shapes`, the shapes may be traced. Concrete shapes that do not
-    broadcast are refused. Traced ones cannot be checked, and where they clash the result has the
-    length from `shape_x`.
+    broadcast are refused. Where traced ones clash, the result is the missing value.
 
     Args:
         shape_x: A vector of int32 or int64 lengths.
@@ -254,4 +255,7 @@ def broadcast_dynamic_shape(shape_x: Numbers, shape_y: Numbers) -> Array:
     x, y = known(shape_x), known(shape_y)
     if x is not None and y is not None:
         broadcast_static_shape(x, y)
+    else:
+        message = "the shapes {} and {} do not broadcast."
+        check_for_tf(lambda x, y: jnp.all(_longer(x, y) >= 0), message, shape_x, shape_y)
     return _longer(shape_x, shape_y)

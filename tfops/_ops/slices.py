@@ -32,7 +32,7 @@ from tfops._core.unstable import INLINE
 from tfops._define.kinds import Cuts
 from tfops._define.op import op
 from tfops._kernels.copies import copied, full
-from tfops._kernels.indices import check_range
+from tfops._kernels.indices import check_range, read
 from tfops._kernels.windows import frames
 
 # Larger bounds and steps are clamped to this. They select the same elements, but overflow in XLA.
@@ -141,13 +141,14 @@ def strided_slice(
 @jax.jit(static_argnums=(2, 3), inline=INLINE)
 @laid_out(parts_of, always=True)
 def _reversed_prefixes(x: Tensor, lengths: Array, axis: int, batch_axis: int) -> Tensor:
-    def read(row: Array, length: Array) -> Array:
+    def reverse(row: Array, length: Array) -> Array:
         steps = jnp.arange(x.shape[axis], dtype=np.int32)
         places = jnp.where(steps < length, length - 1 - steps, steps)
-        return jnp.take(row, places, axis - (batch_axis < axis), mode="clip")
+        places = jnp.where((length >= 0) & (length <= x.shape[axis]), places, -1)
+        before = (slice(None),) * (axis - (batch_axis < axis))
+        return read(row.at[*before, places], x.dtype)
 
-    lengths = jnp.minimum(saturated(lengths, ()), x.shape[axis])
-    return copied(jax.vmap(read, (batch_axis, 0), batch_axis), x, lengths)
+    return copied(jax.vmap(reverse, (batch_axis, 0), batch_axis), x, saturated(lengths, ()))
 
 
 @op(
@@ -167,7 +168,7 @@ def reverse_sequence(
     Args:
         input: A batch of padded sequences, of any dtype.
         seq_lengths: One integer for each sequence, from 0 to the length of `seq_axis`. A concrete
-            length outside that range is refused. A traced one cannot be checked, and is clamped.
+            length outside that range is refused. A traced one gives missing values, such as NaN.
         seq_axis: The axis of the steps, which must be given. Static under `jax.jit`.
         batch_axis: The axis of the sequences. None means 0. Static under `jax.jit`.
         name: Opens a `jax.named_scope`.

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._core.checks import checker
 from tfops._core.convert import known
 from tfops._core.dtypes import COMPLEX, INEXACT, WIDE_FLOAT, named, widen
 from tfops._core.explicit import laid_out, parts_of
@@ -54,10 +55,17 @@ def _solved(matrix: Array, rhs: Array | None, adjoint: bool) -> tuple[Array, Arr
     return result.astype(matrix.dtype), is_singular
 
 
+def _first_singular(is_singular: Array, matrix: Array) -> list[Array]:
+    return [matrix[jnp.unravel_index(jnp.argmax(is_singular), is_singular.shape)]]
+
+
 def _solve(matrix: Numbers, rhs: Numbers | None, adjoint: bool, argument: str) -> Array:
     result, is_singular = _solved(matrix, rhs, adjoint)
     if (flags := known(is_singular)) is not None and flags.any():
         raise ValueError(f"{argument}{np.argwhere(flags)[0].tolist() or ''} is not invertible.")
+    if flags is None and (check := checker.get()) and 0 not in matrix.shape:
+        message = f"{argument} is not invertible: {{}}"
+        check(~is_singular.any(), message, _first_singular, is_singular, matrix)
     return result
 
 
@@ -76,8 +84,7 @@ def inv(input: Numbers, adjoint: bool = False, name: str | None = None) -> Array
         name: Opens a `jax.named_scope`.
 
     Raises:
-        ValueError: A matrix is singular. A traced one cannot be checked, and gives values that are
-            not finite.
+        ValueError: A matrix is singular. A traced one gives values that are not finite.
 
     Examples:
         >>> print(jnp.round(tfops.linalg.inv([[2.0, 1.0], [1.0, 1.0]]), 2))
@@ -115,8 +122,7 @@ def solve(matrix: Numbers, rhs: Numbers, adjoint: bool = False, name: str | None
         An array shaped as `rhs`.
 
     Raises:
-        ValueError: A matrix is singular. A traced one cannot be checked, and gives values that are
-            not finite.
+        ValueError: A matrix is singular. A traced one gives values that are not finite.
 
     Examples:
         >>> print(jnp.round(tfops.linalg.solve([[2.0, 1.0], [1.0, 1.0]], [[7.0], [5.0]]), 2))
@@ -132,11 +138,27 @@ def solve(matrix: Numbers, rhs: Numbers, adjoint: bool = False, name: str | None
     return _solve(matrix, rhs, adjoint, "matrix")
 
 
+def _product_of_pivots(x: Array) -> Array:
+    """JAX's own formulas for two and three rows subtract products that may be nearly equal."""
+    factors, pivots, _ = lax.linalg.lu(x)
+    is_swapped = pivots != lax.broadcasted_iota(pivots.dtype, pivots.shape, pivots.ndim - 1)
+    # `jnp.diagonal` asks for the platform, so its result could not be a constant.
+    diagonal = jnp.stack([factors[..., at, at] for at in range(x.shape[-1])], -1)
+    return jnp.where(is_swapped, -diagonal, diagonal).prod(-1)
+
+
+# Those formulas serve for the derivative, which is of a lower degree, and exists at any rank.
+_small_det = with_derivative(
+    _product_of_pivots, lambda change, _, x: jax.jvp(jnp.linalg.det, [x], [change])[1]
+)
+
+
 @jax.jit(inline=INLINE)
 @laid_out(_batch_parts, always=True)
 def _det(x: Array) -> Array:
-    # JAX cannot differentiate the determinant of an empty matrix.
-    return jnp.ones(x.shape[:-2], x.dtype) if x.shape[-1] == 0 else jnp.linalg.det(x)
+    if x.shape[-1] == 0:  # JAX cannot differentiate the determinant of an empty matrix.
+        return jnp.ones(x.shape[:-2], x.dtype)
+    return _small_det(x) if x.shape[-1] in (2, 3) else jnp.linalg.det(x)
 
 
 @op("reduce_float", _DTYPES, lambda array: [(_invertible(array, 2),)], at="linalg")

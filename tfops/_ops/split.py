@@ -27,6 +27,7 @@ from tfops._core.tensors import Tensor
 from tfops._define.kinds import Cuts
 from tfops._define.op import op
 from tfops._kernels import split as kernels
+from tfops._kernels.indices import check_window
 
 
 def _describe(shape: Shape, axis: int) -> str:
@@ -138,7 +139,7 @@ def slice(input_: Tensor, begin: IntsLike, size: IntsLike, name: str | None = No
     """Takes a block out of an array, as `tf.slice` does.
 
     A block that does not fit is refused, where Python's slices and `lax.dynamic_slice` would adjust
-    it. A traced `begin` cannot be checked: it is clamped, so that the block fits.
+    it. Where a traced `begin` puts part of the block outside, that part is missing: NaN for floats.
 
     Args:
         input_: An array of any rank and dtype, strings included.
@@ -167,5 +168,6 @@ def slice(input_: Tensor, begin: IntsLike, size: IntsLike, name: str | None = No
                 f"begin={brief(begin)} and size={list(sizes)} reach outside axis {axis} of shape "
                 f"{shape}. A size of -1 takes the rest of an axis."
             )
+        check_window(start, length, limit, f"begin[{axis}]")
         lengths.append(length)
-    return stored_like(input_, kernels.window(storage(input_), starts, tuple(lengths)))
+    return kernels.window(input_, starts, tuple(lengths))

@@ -18,6 +18,7 @@ from tfops._core.dtypes import (
     WIDE_FLOAT,
     is_kind,
 )
+from tfops._core.missing import veiled
 from tfops._core.tensors import Numbers
 from tfops._define.kinds import Elementwise
 from tfops._define.op import unary
@@ -41,6 +42,14 @@ def _inverse_hyperbolic(function: Callable[[Array], Array], sign: int) -> Callab
 
 
 _asinh, _acosh = _inverse_hyperbolic(lax.asinh, 1), _inverse_hyperbolic(lax.acosh, -1)
+
+
+def _exp(x: Array) -> Array:
+    return lax.exp(veiled(x))
+
+
+def _cosh(x: Array) -> Array:
+    return lax.cosh(veiled(x))
 
 
 @unary("transform_float", INEXACT, 0.5, 3)
@@ -79,7 +88,7 @@ def exp(x: Numbers, name: str | None = None) -> Array:
         >>> print(np.asarray(tfops.exp([0.0, 1.0])).round(2))
         [1.   2.72]
     """
-    return elementwise(lax.exp, x)
+    return elementwise(_exp, x)
 
 
 @unary("transform_float", INEXACT, at="math")
@@ -167,7 +176,7 @@ def cosh(x: Numbers, name: str | None = None) -> Array:
         >>> print(np.asarray(tfops.cosh([0.0, 2.0])).round(2))
         [1.   3.76]
     """
-    return elementwise(lax.cosh, x)
+    return elementwise(_cosh, x)
 
 
 @unary("transform_float", INEXACT, at="tfops math nn")

@@ -1,83 +1,66 @@
-"""`tf.debugging`. Shapes and static values are checked at once, and the rest under `checkify`."""
+"""`tf.debugging`. Shapes and static values are checked at once, and the rest at run time."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import jax
 import jax.numpy as jnp
-from jax.experimental import checkify
+import numpy as np
 
 from tfops._core.dtypes import DTypeLike, narrowed
 from tfops._core.public import public
 from tfops._core.static import brief, is_scalar, static_int, static_ints
-from tfops._tf import ops
+from tfops._tf import checks, nest, ops
 from tfops._tf.dtypes import DType, as_dtype
+from tfops._tf.helpers import is_tensor
 from tfops._tf.lifting import unwrap
 from tfops._tf.shapes import TensorShape, dimension_value
-from tfops._tf.tensor import Tensor, as_array, static_value
+from tfops._tf.tensor import Origin, Tensor, as_array, static_value
 
 _AT = "tf.debugging"
 
 
-@public("tf.errors")
-class OpError(Exception):
-    """The base class of the errors about values. Its `message` says what went wrong."""
-
-    def __init__(self, node_def: Any, op: Any, message: str, *args: Any) -> None:
-        super().__init__(node_def, op, message, *args)
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
-
-
-@public("tf.errors")
-class InvalidArgumentError(OpError, ValueError):
-    """Raised when an assertion about static values fails. It is a `ValueError` too."""
-
-
 def _check(holds: Tensor, data: Iterable[Any], summarize: int | None) -> None:
-    """Raises if `holds` is static and not all true. If traced, leaves the check to `checkify`.
+    """Raises if `holds` is static and not all true. If it is traced, the program will.
 
     `data` is the words and tensors of the message. It shows `summarize` elements of a tensor.
     """
     if (known := static_value(holds)) is not None and known.all():
         return
+    waits = known is None or checks.defers()
     summarize = 3 if summarize is None else summarize
     most = None if summarize < 0 else summarize
     words, shown = [], []  # A format string in pieces, and the traced arrays that fill it.
     for x in data:
+        if isinstance(x, list | tuple | jax.Array) and any(map(is_tensor, nest.flatten(x))):
+            with contextlib.suppress(TypeError, ValueError):  # A ragged list is shown as it is.
+                x = ops.convert_to_tensor(x)
         is_traced = isinstance(x, Tensor) and not x._is_concrete()
         if isinstance(x, Tensor) and x.ndim:
             x = ops.reshape(x, [-1])[:most]
-        if known is None and is_traced and x.dtype != ops.string:
+        if waits and is_traced and x.dtype != ops.string:
             words.append("{}")
             shown.append(as_array(x._value))
         elif x is not None:
             value = static_value(x) if isinstance(x, Tensor) else None
             words.append(str(x if value is None else value).replace("{", "{{").replace("}", "}}"))
-    if known is not None:
-        raise InvalidArgumentError(None, None, " ".join(words).format())
-    checkify.debug_check(jnp.all(as_array(holds._value)), " ".join(words), *shown)
+    all_hold = jnp.all(as_array(holds._value)) if known is None else np.False_
+    checks.check(all_hold, " ".join(words), lambda *values: values, *shown)
 
 
 @public(f"tf {_AT}")
 def Assert(
     condition: Any, data: Any, summarize: int | None = None, name: str | None = None
 ) -> None:
-    """Checks that `condition` holds, and otherwise reports the words and tensors in `data`.
-
-    A traced value is checked only under `checkify`.
-    """
+    """Checks that `condition` holds, and otherwise reports the words and tensors in `data`."""
     data = data if isinstance(data, list | tuple) else [data]
     _check(ops.convert_to_tensor(condition, ops.bool), ["Assertion failed:", *data], summarize)
 
 
 def _declare(function: Callable[..., None], name: str, claim: str, at: str) -> Any:
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = (
-        f"Checks that `{claim}` for every element.\n\n"
-        "A traced value is checked only under `checkify`."
-    )
+    function.__doc__ = f"Checks that `{claim}` for every element."
     return public(at)(function)
 
 
@@ -124,10 +107,7 @@ def assert_none_equal(
     message: str | None = None,
     name: str | None = None,
 ) -> None:
-    """Checks that `x != y` for every element.
-
-    A traced value is checked only under `checkify`.
-    """
+    """Checks that `x != y` for every element."""
     claim = "assert_none_equal: x != y does not hold everywhere. x is"
     _check(ops.not_equal(x, y, name), [message, claim, x, "and y is", y], summarize)
 
@@ -145,7 +125,6 @@ def assert_near(
     """Checks that `abs(x - y) < atol + rtol * abs(y)` for every element.
 
     A tolerance that is None is 10 times the epsilon of the dtype.
-    A traced value is checked only under `checkify`.
     """
     gap = abs(ops.subtract(x, y, name))
     usual = 10 * float(jnp.finfo(gap._value.dtype).eps)
@@ -156,22 +135,24 @@ def assert_near(
 
 @public(_AT)
 def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
-    """Checks that no element of `x` is infinite or NaN, and returns `x`.
-
-    A traced value is checked only under `checkify`.
-    """
-    x = ops.convert_to_tensor(x)
-    _check(ops.math_is_finite(x, name), [message, "The tensor holds NaN or an infinity."], None)
-    return x
+    """Checks that no element of `x` is infinite or NaN, and returns `x`."""
+    return _finite(x, message, name, "assert_all_finite")
 
 
 @public(_AT)
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
-    """Checks that no element of `tensor` is infinite or NaN, and returns `tensor`.
+    """Checks that no element of `tensor` is infinite or NaN, and returns `tensor`."""
+    return _finite(tensor, message, name, "check_numerics")
 
-    A traced value is checked only under `checkify`.
-    """
-    return assert_all_finite(tensor, message, name)
+
+def _finite(value: Any, message: str, name: str | None, op: str) -> Tensor:
+    x = ops.convert_to_tensor(value)
+    is_finite = ops.math_is_finite(x, name)
+    if (known := static_value(is_finite)) is not None and known.all():
+        return x
+    words = f"{op}: the tensor holds NaN or an infinity. The sum of those is"
+    _check(is_finite, [message, words, ops.reduce_sum(ops.where(is_finite, 0, x))], None)
+    return x
 
 
 def _fault(kind: type[Exception], message: str | None, fault: str) -> Exception:
@@ -261,7 +242,7 @@ def assert_type(
     x, wanted = ops.convert_to_tensor(tensor), as_dtype(tf_type)
     if x.dtype == wanted:
         return
-    if x._wide is not None or x.dtype != narrowed(wanted._plain):
+    if x._origin is not Origin.JAX or x.dtype != narrowed(wanted._plain):
         raise _fault(TypeError, message, f"The dtype must be {wanted.name}, but is {x.dtype.name}.")
 
 

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from jax import lax
+from jax import Array, lax
 
 from tfops._core.public import public
 from tfops._core.static import brief
-from tfops._tf import keys, ops, state
+from tfops._tf import keys, ops, rows, state
 from tfops._tf.assertions import Assert
 from tfops._tf.helpers import optional_scope
 from tfops._tf.tensor import Tensor, as_array, static_value
@@ -55,8 +55,16 @@ def _choose(choice: Tensor, branches: Sequence[Any], op: str) -> Any:
     for each in traced:
         each.forms = forms
     index = as_array(choice._value)
-    arrays = lax.cond(index, *traced) if choice.dtype.is_bool else lax.switch(index, traced)
-    return state.join(slots, arrays)
+    if choice.dtype.is_bool:
+        return state.join(slots, lax.cond(index, *map(_guarded, traced, (index, ~index))))
+    calls = [_guarded(each, index == at) for at, each in enumerate(traced)]
+    return state.join(slots, lax.switch(index, calls))
+
+
+def _guarded(branch: state.Traced, is_taken: Array) -> Branch:
+    if not rows.needs_guard(branch.program):
+        return branch
+    return lambda: rows.guarded(lambda closure: branch(closure=closure), branch.closure, is_taken)
 
 
 def unpacked(result: Any) -> Any:
@@ -102,13 +110,11 @@ def case(
     """Returns the result of the first function whose predicate holds, or else that of `default`.
 
     It is a chain of `tf.cond`, so the branches that traced predicates choose between must give the
-    same shapes and dtypes. The assertions below are checked at once if all the predicates are
-    static, and otherwise only under `checkify`.
+    same shapes and dtypes.
 
     Args:
         pred_fn_pairs: A list of pairs of a predicate and a function of no arguments.
-        default: The function for when no predicate holds. With None, it is asserted that one does,
-            and where that goes unchecked the last function serves as the default.
+        default: The function for when no predicate holds. With None, it is asserted that one does.
         exclusive: Whether to assert that at most one predicate holds.
         strict: Whether a result that is a list or tuple of one entry stays so. By default the
             entry itself is returned.
@@ -174,4 +180,4 @@ def switch_case(
         raise TypeError(f"switch_case: branch_index must be one integer, but is {index}.")
     with optional_scope(name):
         index = ops.where((index >= 0) & (index < len(entries)), index, len(branches) - 1)
-        return _choose(index, branches, "switch_case")
+        return _choose(ops.cast(index, ops.int32), branches, "switch_case")

@@ -9,7 +9,7 @@ from tfops._core import dtypes
 from tfops._core.dtypes import DTypeLike, is_kind
 from tfops._core.public import public
 
-# With x64 off, JAX holds each 64-bit dtype as one of these.
+# With x64 off, JAX narrows each 64-bit dtype to one of these.
 WIDENED: dict[dtypes.DType, np.dtype] = dict(
     zip(
         dtypes.named("int32 uint32 float32 complex64"),

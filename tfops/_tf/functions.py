@@ -9,10 +9,11 @@ import jax
 import numpy as np
 from jax import lax
 
+from tfops._core import trees
 from tfops._core.dtypes import is_kind
 from tfops._core.public import public
 from tfops._core.strings import StringArray
-from tfops._tf import keys, nest, ops, state, unstable
+from tfops._tf import keys, nest, ops, state, tensor_array, unstable
 from tfops._tf.spec import TensorSpec, conforming
 from tfops._tf.tensor import Tensor, dtype_of
 
@@ -46,7 +47,7 @@ def _conform_arguments(func: Function, specs: Any, args: Any, kwargs: Any) -> tu
     def convert(spec: Any, x: Any, what: str) -> Any:
         if isinstance(spec, TensorSpec):
             return conforming(x, spec, what)
-        return nest.map_structure(lambda spec, x: conforming(x, spec, what), spec, x)
+        return nest.map_structure(lambda x, spec: conforming(x, spec, what), x, spec)
 
     for at, spec in enumerate(specs, skipped):
         given[at] = convert(spec, given[at], f"function: argument {at - skipped}")
@@ -97,10 +98,14 @@ def function(
     """
 
     def decorate(func: Function) -> Function:
+        def in_graph(*args: Any, **kwargs: Any) -> Any:
+            with tensor_array.as_in_a_graph():
+                return state.as_tensors(func(*args, **kwargs))
+
         @jax.jit(static_argnums=(0, 1))
         def compiled(tree: Any, others: Any, tensors: dict[int, Tensor]) -> Any:
             args, kwargs = tree.unflatten(tensors.get(at, x) for at, (_, x) in enumerate(others))
-            return state.as_tensors(func(*args, **kwargs))
+            return trees.flatten(in_graph(*args, **kwargs))
 
         @functools.wraps(func)
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -110,12 +115,13 @@ def function(
             wants_jit = jit_compile or experimental_compile
             # A cached program would repeat its random draws.
             if not wants_jit or keys.has_key() or not unstable.is_eager():
-                return state.as_tensors(func(*args, **kwargs))
-            leaves, tree = jax.tree.flatten((args, kwargs), lambda x: isinstance(x, Tensor))
+                return in_graph(*args, **kwargs)
+            leaves, tree = trees.flatten((args, kwargs), lambda x: isinstance(x, Tensor))
             tensors = {at: x for at, x in enumerate(leaves) if isinstance(x, Tensor)}
             # With their types, since jit's cache would take 1 for 1.0.
             others = tuple((type(x), None if at in tensors else x) for at, x in enumerate(leaves))
-            return compiled(tree, others, tensors)
+            results, structure = compiled(tree, others, tensors)
+            return structure.unflatten(results)
 
         return call
 
@@ -199,9 +205,15 @@ def custom_gradient(f: Function | None = None) -> Any:
         args = state.as_tensors(args)
         result, rule = f(*args, **kwargs)
         result = state.as_tensors(result)
+        scope = keys.fork()
+
+        def rule_with_draws(*upstream: Tensor) -> Any:
+            with scope():
+                return rule(*upstream)
+
         if unstable.is_eager():
             return result
-        return _with_rule(nest.flatten(args[skipped:]), result, rule)
+        return _with_rule(nest.flatten(args[skipped:]), result, rule_with_draws)
 
     return call
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tfops._core.public import public, public_values
 from tfops._define import wrappers
-from tfops._tf import nest, ops, unstable
+from tfops._tf import nest, ops, unstable, x64
 from tfops._tf.tensor import Tensor, as_array, static_value
 
 __version__ = "2.22.0"  # The TensorFlow that `tfops.tf` follows, for code that checks the version.
@@ -120,10 +120,15 @@ def print(
     A long axis shows `summarize` elements at each end, or all of them for -1.
     """
     leaves = nest.flatten(inputs)
-    arrays = {at: as_array(x._value) for at, x in enumerate(leaves) if isinstance(x, Tensor)}
+    tensors = {at: x for at, x in enumerate(leaves) if isinstance(x, Tensor)}
+    # The callback would narrow 64 bits, so they travel as words.
+    wide = {at: x.dtype.dtype for at, x in tensors.items() if x64.is_wide(x._value)}
+    tensors |= {at: ops.bitcast(ops.stop_gradient(tensors[at]), ops.uint32) for at in wide}
+    arrays = {at: as_array(x._value) for at, x in tensors.items()}
     edges = sys.maxsize // 2 if summarize is None or summarize < 0 else summarize
 
     def show(arrays: dict[int, Any]) -> None:
+        arrays |= {at: np.array(arrays[at]).view(dtype)[..., 0] for at, dtype in wide.items()}
         with np.printoptions(threshold=0, edgeitems=edges):
             values = [np.asarray(arrays[at]) if at in arrays else x for at, x in enumerate(leaves)]
             parts = nest.pack_sequence_as(inputs, values)

@@ -3,19 +3,20 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.core import Tracer
 from jax.export import is_symbolic_dim
 
 from tfops._core.constants import at_once
-from tfops._core.dtypes import INDEX, named
-from tfops._core.shape_values import MAX_SIZE, is_shape_value, shape_value
+from tfops._core.dtypes import INDEX, named, saturated
+from tfops._core.shape_values import MAX_SIZE, is_shape_value, is_symbolic, shape_value
 from tfops._core.slicing import Index, Window, one_per_axis, sliced
-from tfops._core.static import Dim, brief, concrete
-from tfops._tf import offsets, ops
+from tfops._core.static import Dim, brief, concrete, static_int
+from tfops._tf import checks, offsets, ops, x64
 from tfops._tf.shapes import Dimension
-from tfops._tf.tensor import Tensor, as_array, shape_of, static_value, wrap
+from tfops._tf.tensor import Tensor, as_array, dtype_of, in_dtype, shape_of, static_value, wrap
 
 _INDEX_DTYPES = (*named("int16"), *INDEX)
 _MASK_INSTEAD = (
@@ -39,9 +40,12 @@ def getitem(tensor: Tensor, index: Any) -> Tensor:
                 starts[axis] = start
         static.append(part)
 
+    is_wide, origin = x64.is_wide(value), tensor._origin
     if not starts and not isinstance(value, Tracer) and _may_be_shape(value):
-        return wrap(_on_host(value, tuple(static)), tensor._wide)
-    result = wrap(sliced(as_array(value), Index(static), starts), tensor._wide)
+        found = x64.call(lambda: _on_host(value, tuple(static)), is_wide)
+        return wrap(in_dtype(found, dtype_of(value)), origin)
+    array = as_array(value)
+    result = wrap(x64.call(lambda: sliced(array, Index(static), starts), is_wide), origin)
     if not starts and offsets.is_traced_integer(result._value):
         # Each read of one element is the same term, so `x[i[0] : i[0] + 2]` has a static length.
         result._terms = {(tensor.ref(), *static): 1}
@@ -73,8 +77,8 @@ def _integer(x: Any) -> Any:
             f"this is {brief(x)}. To take several positions, use tf.gather."
         )
     tensor = x if isinstance(x, Tensor) else ops.convert_to_tensor(x)
-    if is_symbolic_dim(tensor._value):
-        return tensor._value
+    if is_symbolic(tensor._value):
+        return static_int(tensor._value, "an index")
     return tensor if (value := static_value(tensor)) is None else int(value)
 
 
@@ -84,9 +88,27 @@ def _read_position(part: Any, axis: int, length: Dim) -> tuple[Any, Any]:
     is_checkable = type(position) is type(length) is int
     if length == 0 or (is_checkable and not -length <= position < length):
         raise IndexError(f"the index {part} is out of range for axis {axis}, of length {length}.")
-    if is_symbolic_dim(position):
-        return 0, as_array(position)
-    return (0, position._value) if isinstance(position, Tensor) else (position, None)
+    if not (is_symbolic_dim(position) or isinstance(position, Tensor)):
+        return position, None
+    given = _as_int32(position)
+    start = _from_front(given, length)
+    message = f"the index {{}} is out of range for axis {axis}, of length {length}."
+    _check((start >= 0) & (start < length), message, given)
+    return 0, start
+
+
+def _as_int32(x: Any) -> Array:
+    """A traced or symbolic integer. One that is too large for int32 stays out of any range."""
+    array = as_array(x._value) if isinstance(x, Tensor) else jnp.asarray(x)
+    return x64.call(lambda: saturated(array, (), least=-(2**31)), x64.is_wide(array))
+
+
+def _from_front(position: Array, length: Dim) -> Array:
+    return jnp.where(position < 0, position + length, position)
+
+
+def _check(holds: Any, message: str, *shown: Any) -> None:
+    checks.check(holds, f"indexing: {message}", lambda *values: values, *shown)
 
 
 def _read_slice(part: slice, axis: int, length: Dim) -> tuple[Any, Any]:
@@ -107,7 +129,16 @@ def _read_slice(part: slice, axis: int, length: Dim) -> tuple[Any, Any]:
             "keep the whole axis, and mask it with tf.where and tf.range(length) < stop."
         )
     size = jax.core.max_dim(jax.core.min_dim(n, length), 0)
-    return Window(size, step or 1), ops.convert_to_tensor(start)._value
+    bounds, step = [*map(_as_int32, (start, stop))], step or 1
+    first, end = (jnp.clip(_from_front(x, length), 0, length) for x in bounds)
+    count, wanted = (-(-x // step) for x in (jnp.maximum(end - first, 0), size))
+    message = (
+        f"the slice {{}}:{{}} has {{}} of the {length} entries of axis {axis}, but with traced "
+        f"bounds its length is fixed at {wanted}. Pad the tensor, or keep the slice inside it."
+    )
+    _check(count == wanted, message, *bounds, count)
+    # Without the check, a slice that is not cut by the far end must not read as whole either.
+    return Window(size, step), jnp.where((count == wanted) | (end == length), first, length)
 
 
 def _masked(tensor: Tensor, mask: Tensor) -> Tensor:

@@ -1,28 +1,35 @@
 """Makes an op take and give tensors.
 
-A lifted op unwraps its arguments, calls the op, and wraps the result. What is left to work out is
-the result's width, which `tensor.py` explains: whether TensorFlow's dtype would have 64 bits.
+A lifted op unwraps its arguments, calls the op with its checks on, and wraps the result. If
+TensorFlow's op would read or give 64 bits, the call goes through `x64.py`.
 """
 
 import functools
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from tfops._core.convert import convert
-from tfops._core.dtypes import FLOAT32, INT32, NUMERIC, as_dtype, is_kind, narrowed, needs_x64
+from tfops._core.convert import NeedsX64, convert
+from tfops._core.dtypes import (
+    FLOAT32,
+    INT32,
+    INT64,
+    as_dtype,
+    is_kind,
+    named,
+    needs_x64,
+)
 from tfops._core.nested import MAX_DEPTH, MAX_ELEMENTS, outline
 from tfops._define.wrappers import Body, naming_errors
-from tfops._tf import offsets
+from tfops._tf import offsets, x64
+from tfops._tf.checks import Checker
 from tfops._tf.dtypes import WIDENED
 from tfops._tf.shapes import Dimension, TensorShape
-from tfops._tf.tensor import Tensor, Width, dtype_of, static_value, wrap
+from tfops._tf.tensor import Origin, Tensor, dtype_of, in_dtype, static_value, wrap
 
 _ARRAY_TYPES = ("Numbers", "Tensor", "ArrayLike")
 # Parameters that take arrays, but have no say in the result's dtype.
@@ -33,69 +40,152 @@ _NOT_DATA = frozenset(
 )
 _PYTHON = frozenset({bool, int, float, complex, str, bytes})
 _NUMPY = (np.ndarray, np.generic)
-_NUMERIC = frozenset(NUMERIC)
-_ON_X64 = 'For all its bits, turn on 64-bit types: jax.config.update("jax_enable_x64", True).'
-_PACKAGE = str(Path(__file__).parent)
+_LONG_INTEGERS = frozenset(named("int32 int64 uint32 uint64"))
+# The ops that give int64 by default, though their results are no larger than their operands' size.
+_GIVE_POSITIONS = frozenset("argmax argmin count_nonzero stateless_categorical where".split())
+# The ops that divide integers of 32 bits or more in float64.
+_DIVIDE = frozenset("divide divide_no_nan linspace unsorted_segment_mean".split())
+# The ops whose result has 32 bits whatever their data has.
+_GIVE_32_BITS = frozenset(
+    """argsort combined_non_max_suppression crop_and_resize non_max_suppression
+    non_max_suppression_padded per_image_standardization rank shape size""".split()
+)
 
 
-def lift(op: Body) -> Body:
-    """`op`, on tensors. Its annotations tell which parameters are data and which name a dtype."""
+def lift(op: Body, only_moves: bool = False) -> Body:
+    """`op`, on tensors. Its annotations tell which parameters are data and which name a dtype.
+
+    `only_moves` says that each element of its result is one of its data's, or zero.
+    """
     name, parameters = op.__name__, inspect.signature(op).parameters.values()
     positional = [p.name for p in parameters if p.kind != p.KEYWORD_ONLY]
     arrays = {p.name for p in parameters if any(x in str(p.annotation) for x in _ARRAY_TYPES)}
     data = arrays - _NOT_DATA or arrays & {"seed"}  # `random.split` gives its seed's dtype.
     sizes = {p.name for p in parameters if "IntsLike" in str(p.annotation)}
     read_dtype = _dtype_reader(name, {p.name: p for p in parameters}, positional)
-    width_of, is_followed = _WIDTHS.get(name, _width), name in offsets.FOLLOWED
+    hint = inspect.signature(op).parameters.get("dtype_hint")
+    read_hint = _argument_reader(positional, hint) if hint else lambda *call: None
+    is_followed, checker = name in offsets.FOLLOWED, Checker(name)
     converts = name in ("constant", "convert_to_tensor")
     shared_dtype = naming_errors(_shared_dtype, name)
 
     @functools.partial(naming_errors, name=name)
-    def unwrap_all(args: Any, kwargs: Any, dtype: Any = None) -> tuple[list[Any], Any, list[Any]]:
+    def unwrap_all(args: Any, kwargs: Any, dtype: Any = None) -> _Call:
         operands: list[Any] = []
+        others: list[Any] = []
 
         def one(key: str, x: Any) -> Any:
             if key in data:
                 return _unwrap(x, operands, dtype)
-            return unwrap(_as_sizes(x) if key in sizes and type(x) in (list, tuple) else x)
+            x = _as_sizes(x) if key in sizes and type(x) in (list, tuple) else x
+            return _unwrap(_as_index(x), others)
 
         # Arguments past the last parameter are a `*inputs`, or else for the op to refuse.
         values = [one(positional[min(at, len(positional) - 1)], x) for at, x in enumerate(args)]
-        named = {key: one(key, x) for key, x in kwargs.items()}
-        return values, named, operands
+        return _Call(values, {key: one(key, x) for key, x in kwargs.items()}, operands, others)
 
     @functools.wraps(op)
     def run(*args: Any, **kwargs: Any) -> Any:
         dtype = read_dtype(args, kwargs)
-        values, named, operands = unwrap_all(args, kwargs, dtype if converts else None)
-        if dtype is None and len(operands) > 1 and name != "range":  # Only `range` promotes.
-            shared = shared_dtype(operands)
-            if shared is not None and any(isinstance(x, _NUMPY) for x in operands):
-                # NumPy values take the tensors' dtype, and then have no say in the width.
-                values, named, _ = unwrap_all(args, kwargs, shared)
-                operands = [x for x in operands if not isinstance(x, _NUMPY)]
-        try:
-            result = op(*values, **named)
-        except ValueError as error:
-            if "does not fit in" in str(error) and _width(operands, None):
-                error.add_note(f"The tensor has a 64-bit dtype only in name. {_ON_X64}")
-            raise
+        call = unwrap_all(args, kwargs, dtype if converts else None)
+        if dtype is None and len(call.operands) > 1 and name != "range":  # Only `range` promotes.
+            shared = shared_dtype(call.operands)
+            if shared is not None and any(_adapts(x, shared) for x in call.operands):
+                call = unwrap_all(args, kwargs, shared)
+        gives_positions = name in _GIVE_POSITIONS and (
+            _is_int64(dtype) or (dtype is None and not call.operands)
+        )
+        is_wide = call.has_64_bits() or (name in _DIVIDE and call.has_only_long_integers())
+        if gives_positions:
+            is_wide |= call.is_vast()
+        else:
+            is_wide |= any(map(_is_wide_dtype, (dtype, read_hint(args, kwargs))))
 
+        apply = functools.partial(checker.run, op, *call.args, **call.kwargs)
+        try:
+            result = x64.call(apply, is_wide)
+        except NeedsX64:  # A Python integer that is too large for int32 becomes int64.
+            result = x64.call(apply)
+
+        origin = Origin.OP
+        if gives_positions:
+            result = x64.converted(result, INT64)
+            origin = Origin.OP if call.is_vast() else Origin.POSITIONS
+        elif dtype is None and name not in _GIVE_32_BITS:
+            origin = call.shared_origin(only_moves)
+        kept = (
+            INT64
+            if _is_int64(dtype) or (dtype is None and is_wide and name not in _GIVE_32_BITS)
+            else None
+        )
         if isinstance(result, list | tuple):
-            widths = [width_of(operands, y) for y in result]
-            if dtype is not None:  # Such an op asks for the dtype of its indices, which come last.
-                widths[-1] = needs_x64(as_dtype(dtype))
-            tensors = map(wrap, result, widths)
+            tensors = (wrap(in_dtype(y, kept), origin) for y in result)
             return type(result)(*tensors) if hasattr(result, "_fields") else type(result)(tensors)
-        wide = width_of(operands, result) if dtype is None else _is_narrowed(dtype, result)
-        tensor = wrap(result, wide)
-        if name == "cast" and tensor._wide:
-            _warn_of_narrowing(tensor, operands)
+        tensor = wrap(in_dtype(result, kept), origin)
         if is_followed and offsets.is_traced_integer(result):
             offsets.follow(tensor, name, args)
         return tensor
 
     return run
+
+
+class _Call(NamedTuple):
+    """The arguments for an op, and the leaves that went into its data and into the `others`."""
+
+    args: list[Any]
+    kwargs: dict[str, Any]
+    operands: list[Any]
+    others: list[Any]
+
+    def has_64_bits(self) -> bool:
+        """Whether the data has them, or some other array that the op cannot narrow on the host."""
+        values = [*map(_value, self.operands)]
+        return (
+            any(map(x64.is_wide, values))
+            or (complex in map(type, values) and all(type(x) in _PYTHON for x in values))
+            or any(x64.is_wide(x) and isinstance(x, jax.Array) for x in map(_value, self.others))
+        )
+
+    def has_only_long_integers(self) -> bool:
+        dtypes = (dtype_of(_value(x)) for x in self.operands if type(x) is not float)
+        return float not in map(type, self.operands) and all(x in _LONG_INTEGERS for x in dtypes)
+
+    def is_vast(self) -> bool:
+        """Whether a position might not fit in int32."""
+        sizes = (getattr(_value(x), "size", 1) for x in self.operands + self.others)
+        return any(type(size) is int and size >= 2**31 for size in sizes)
+
+    def shared_origin(self, only_moves: bool) -> Origin:
+        origins = {x._origin for x in self.operands if type(x) is Tensor}
+        if origins == {Origin.POSITIONS}:
+            stays = only_moves and all(type(x) is Tensor for x in self.operands)
+            return Origin.POSITIONS if stays else Origin.OP
+        from_jax = origins == {Origin.JAX} or (
+            not origins and any(isinstance(x, jax.Array) for x in self.operands)
+        )
+        return Origin.JAX if from_jax else Origin.OP
+
+
+def _value(x: Any) -> Any:
+    return x._value if type(x) is Tensor else x
+
+
+def _is_int64(dtype: Any) -> bool:
+    return _is_wide_dtype(dtype) and as_dtype(dtype) == INT64
+
+
+def _is_wide_dtype(dtype: Any) -> bool:
+    try:
+        return dtype is not None and needs_x64(as_dtype(dtype))
+    except TypeError:  # For the op to refuse.
+        return False
+
+
+def _as_index(x: Any) -> Any:
+    """Positions as int32, with which an op on 32 bits stays as it is."""
+    if type(x) is Tensor and x._origin is Origin.POSITIONS:
+        return x64.converted(x._value, INT32)
+    return x
 
 
 def _argument_reader(
@@ -125,21 +215,21 @@ def _dtype_reader(
     return naming[0] if naming else lambda *call: None
 
 
-def _is_narrowed(dtype: Any, result: Any) -> bool:
-    """Whether a 64-bit `dtype` was asked for, and `result` holds a narrower one."""
-    return needs_x64(dtype := as_dtype(dtype)) and dtype != dtype_of(result)
-
-
 def unwrap(x: Any) -> Any:
     """`x` as the ops take it, with each tensor, `TensorShape` and `Dimension` in it unwrapped."""
     return _unwrap(x, [])
 
 
-def _unwrap(x: Any, operands: list[Any], numpy_dtype: Any = None) -> Any:
-    """`unwrap`, which also casts NumPy values to `numpy_dtype` and appends each leaf to `operands`.
+def _unwrap(x: Any, operands: list[Any], dtype: Any = None) -> Any:
+    """`unwrap`, which also gives `dtype` to what adapts, and appends each leaf to `operands`.
 
     Of a list of Python scalars, only one of each type is appended.
     """
+    if dtype is not None and _adapts(x, dtype := as_dtype(dtype)):
+        if isinstance(x, _NUMPY) or getattr(x, "_origin", None) is Origin.NUMPY:
+            x = _from_numpy(np.asarray(x), dtype)
+        else:
+            x = wrap(x64.converted(_value(x), dtype))
     if type(x) is Tensor:
         operands.append(x)
         return x._value
@@ -154,18 +244,31 @@ def _unwrap(x: Any, operands: list[Any], numpy_dtype: Any = None) -> Any:
         lengths, _ = outline(x)
         if len(lengths) > MAX_DEPTH or math.prod(lengths) > MAX_ELEMENTS:
             return x  # For the op to refuse.
-        return [_unwrap(entry, operands, numpy_dtype) for entry in x]
+        return [_unwrap(entry, operands, dtype) for entry in x]
     if isinstance(x, Dimension):
         x = x.value
-    elif numpy_dtype is not None and isinstance(x, _NUMPY):
-        x = _from_numpy(np.asarray(x), as_dtype(numpy_dtype))
     operands.append(x)
     return x
 
 
+def _adapts(x: Any, dtype: Any) -> bool:
+    """Whether `x` is to be converted to `dtype`, which TensorFlow's own tensors never are."""
+    if isinstance(x, _NUMPY):
+        return True
+    origin = x._origin if type(x) is Tensor else Origin.JAX if isinstance(x, jax.Array) else None
+    if origin is Origin.NUMPY:
+        return bool(x.dtype != dtype)
+    return origin is Origin.JAX and not jax.enable_x64.value and _widens(dtype_of(_value(x)), dtype)
+
+
+def _widens(narrow: Any, wide: Any) -> bool:
+    return narrow in WIDENED and WIDENED[narrow] == wide
+
+
 def _from_numpy(x: np.ndarray, dtype: Any) -> Any:
     """TensorFlow casts a NumPy array to any dtype. We do where that drops no fraction."""
-    return convert(_as_integers(x) if is_kind(dtype, np.integer) else x, "a NumPy array", dtype)
+    x = _as_integers(x) if is_kind(dtype, np.integer) else x
+    return x64.call(lambda: convert(x, "a NumPy array", dtype), needs_x64(dtype))
 
 
 def _as_integers(x: Any) -> Any:
@@ -186,79 +289,16 @@ def _as_sizes(entries: Sequence[Any]) -> list[Any]:
 
 def _shared_dtype(operands: list[Any]) -> Any:
     """The dtype of the tensors among `operands`, if there are any. Two dtypes are refused."""
-    first = None
-    for x in operands:
-        if type(x) is not Tensor or getattr(x._value, "weak_type", False):
-            continue
-        if first is not None and (
-            dtype_of(x._value) != dtype_of(first._value) or {x._wide, first._wide} == {True, False}
-        ):
+    tensors = [x for x in operands if type(x) is Tensor and not getattr(x._value, "weak_type", 0)]
+    if not tensors:
+        return None
+    first = max(tensors, key=lambda x: (x._origin is not Origin.NUMPY, x64.is_wide(x._value)))
+    dtype = dtype_of(first._value)
+    for x in tensors:
+        if dtype_of(x._value) != dtype and not _adapts(x, dtype):
+            pair = [each.dtype.name for each in tensors if each is x or each is first]
             raise TypeError(
-                f"the operands are {first.dtype.name} and {x.dtype.name}, and dtypes are never "
+                f"the operands are {' and '.join(dict.fromkeys(pair))}, and dtypes are never "
                 "promoted. Convert one side with tf.cast."
             )
-        first = x if first is None or first._wide is None else first
-    return None if first is None else first.dtype._plain
-
-
-def _width(operands: list[Any], result: Any) -> Width:
-    """The width of a result that has its operands' dtype, or the real form of it."""
-    widths = {x._wide for x in operands if type(x) is Tensor}
-    if True in widths:
-        return True
-    if widths:
-        return None if widths == {None} else False
-    if any(isinstance(x, jax.Array) for x in operands):
-        return None
-    hosted = [x.dtype for x in operands if getattr(x, "dtype", None) in _NUMERIC]
-    return any(map(needs_x64, hosted)) if hosted else complex in map(type, operands)
-
-
-def _quotient_width(operands: list[Any], result: Any) -> Width:
-    """Integers of 32 bits or more give float64."""
-    held = [narrowed(_plain_dtype(x)) for x in operands if type(x) is not int]
-    from_integers = all(dtype in WIDENED and dtype.kind in "iu" for dtype in held)
-    return from_integers or _width(operands, result)
-
-
-def _width_of_floats(operands: list[Any], result: Any) -> Width:
-    """Integers give float32."""
-    return _width([x for x in operands if _plain_dtype(x).kind in "fc"], result)
-
-
-def _range_width(operands: list[Any], result: Any) -> Width:
-    """Only the bounds of the result's own kind, float or integer, count."""
-    is_float = result.dtype == FLOAT32
-    return _width([x for x in operands if (_plain_dtype(x).kind == "f") == is_float], result)
-
-
-def _plain_dtype(x: Any) -> Any:
-    return np.dtype(type(x)) if type(x) in _PYTHON else dtype_of(unwrap(x))
-
-
-# The ops whose result is not simply as wide as their data.
-_WIDTHS: dict[str, Callable[[list[Any], Any], Width]] = {
-    **dict.fromkeys(
-        """argsort combined_non_max_suppression crop_and_resize non_max_suppression
-        non_max_suppression_padded per_image_standardization rank shape size""".split(),
-        lambda operands, result: False,
-    ),
-    **dict.fromkeys("divide divide_no_nan linspace unsorted_segment_mean".split(), _quotient_width),
-    **dict.fromkeys(("hamming_distance", "leaky_relu"), _width_of_floats),
-    "range": _range_width,
-    "where": lambda operands, result: not operands or _width(operands, result),
-}
-
-
-def _warn_of_narrowing(result: Tensor, operands: list[Any]) -> None:
-    if any(type(x) is Tensor and x.dtype == result.dtype for x in operands):
-        return
-    # Point the warning at the first caller outside this package.
-    level, frame = 1, inspect.currentframe()
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(
-        f"cast: the result is {result.dtype.name} in name, but holds {dtype_of(result._value)}. "
-        + _ON_X64,
-        stacklevel=level,
-    )
+    return dtype

@@ -1,8 +1,8 @@
 """`while_loop`.
 
 Eagerly it is a Python loop, as TensorFlow's is. Under a transformation it is a `lax.while_loop`.
-That has no reverse gradient, so where the turns have a static bound its derivative is a `lax.scan`.
-It is unrolled only as a last resort.
+That has no reverse gradient, so where the turns have a static bound its derivative is a `lax.scan`,
+and otherwise it is that of `reversible.py`. It is unrolled only as a last resort.
 
 The state of a loop, `now`, is a pair of the number of the turn and the loop's variables.
 """
@@ -22,20 +22,16 @@ from tfops._core.constants import at_once
 from tfops._core.dtypes import is_kind
 from tfops._core.public import public
 from tfops._core.static import brief, known_now
-from tfops._tf import keys, nest, ops, state, unstable
+from tfops._tf import keys, nest, ops, reversible, rows, state, unstable
 from tfops._tf.branches import as_predicate
 from tfops._tf.helpers import optional_scope
+from tfops._tf.linear import linear_call
 from tfops._tf.spec import TensorSpec
 from tfops._tf.tensor import Tensor, static_value, wrap
 
 Step: TypeAlias = Callable[[Any], Any]
 
 _WHAT = "while_loop: loop_vars"
-_forward_only = unstable.forward_only(
-    "tfops_unbounded_loop",
-    "while_loop: a loop has a reverse gradient only if there is a static bound on its turns, and "
-    "this one's depend on data. Pass maximum_iterations, as a Python integer.",
-)
 
 
 @public("tf")
@@ -53,9 +49,10 @@ def while_loop(
     """Replaces `loop_vars` by `body(*loop_vars)` for as long as `cond(*loop_vars)` holds.
 
     Eagerly it is a Python loop, and under a transformation it is one loop of XLA's. Unlike
-    `lax.while_loop`, it has a reverse gradient if its count of turns is static, or if
-    `maximum_iterations` is. Under a transformation, the shapes in `loop_vars` may change only in a
-    loop of up to 100 turns whose count is static, which is then unrolled.
+    `lax.while_loop`, it has a reverse gradient. That is quickest if the count of turns is static,
+    or if `maximum_iterations` is: otherwise it runs the body again, about `log2(turns) / 2` times
+    for each turn. Under `jax.jit`, the shapes in `loop_vars` may change only in a loop of up to 100
+    turns whose count is static, which is then unrolled.
 
     Args:
         cond: A function of the loop's variables that gives one boolean.
@@ -88,20 +85,20 @@ def while_loop(
 
     def test(now: Any) -> Tensor:
         turn, values = now
-        with scope(turn._value, 0):
+        with scope(turn._value, part=0):
             goes_on = as_predicate(cond(*values), "while_loop: the result of cond")
         return goes_on if limit is None else goes_on & (turn < limit)
 
     def step(now: Any) -> Any:
         turn, values = now
-        with scope(turn._value, 1):
+        with scope(turn._value, part=1):
             new = _as_loop_vars(values, body(*values))
         _check_invariants(shape_invariants, new)
         return turn + 1, new
 
     first = state.as_tensors(loop_vars)
     _check_invariants(shape_invariants, first)
-    start = wrap(np.int32(0), False), first
+    start = wrap(np.int32(0)), first
     with optional_scope(name):
         if unstable.is_eager():
             _, result = _unrolled(test, step, start, np.inf)
@@ -115,6 +112,8 @@ def _as_limit(value: Any) -> Tensor:
     limit = ops.convert_to_tensor(value)
     if limit.ndim or not limit.dtype.is_integer:
         raise TypeError(f"while_loop: maximum_iterations must be one integer, but is {limit}.")
+    if limit.dtype.max > ops.int32.max:
+        limit = ops.clip_by_value(limit, 0, ops.int32.max)
     return ops.cast(limit, ops.int32)
 
 
@@ -156,7 +155,7 @@ def _staged(test: Step, step: Step, start: Any, most: int | None) -> Any:
         refusal = error
     with contextlib.suppress(TypeError):
         return _rolled_around_constants(test, step, start, most)
-    if (end := _unrolled(test, step, start, state.MOST_UNROLLED)) is None:
+    if (end := _unrolled(test, step, start, state.most_unrolled())) is None:
         raise refusal
     return end
 
@@ -192,43 +191,70 @@ def _rolled(test: Step, step: Step, start: Any, most: int | None) -> Any:
     body, arrays, slots = state.loop_body(lambda now: (step(now), ()), start, _WHAT)
     cond = state.Traced(lambda xs: test(state.join(slots, xs)), _WHAT, arrays)
     count = _static_count(cond, body, arrays)
-    # Closures become operands, since `custom_jvp` differentiates only its arguments.
-    operands, tree = jax.tree.flatten((cond.closure, body.closure, arrays))
+    loop = reversible.Loop(
+        lambda closures, xs: cond(xs, closure=closures[0])[0],
+        lambda closures, xs: body(xs, closure=closures[1]),
+        rows.needs_guard(body.program),
+    )
+    has_branches = count is None or unstable.holds_any(body.program, ["cond"])
+    is_bounded = count is not None or most is not None
+    run = _with_derivative_by_scan(loop, count, most, has_branches) if is_bounded else loop
+    return state.join(slots, run((cond.closure, body.closure), arrays))
 
-    def run(how: Callable[..., Any], *operands: Array) -> list[Array]:
-        of_cond, of_body, arrays = jax.tree.unflatten(tree, operands)
-        end = how(
-            lambda xs: cond(xs, closure=of_cond)[0], lambda xs: body(xs, closure=of_body), arrays
-        )
-        return jax.tree.leaves(end)
 
-    def scan(goes_on: Step, turn: Step, arrays: Any) -> Any:
-        if count is not None:
-            return lax.scan(lambda xs, _: (turn(xs), None), arrays, length=count())[0]
-        return lax.scan(
-            lambda xs, _: (lax.cond(goes_on(xs), turn, lambda xs: xs, xs), None),
-            arrays,
-            length=most,
-        )[0]
+def _with_derivative_by_scan(
+    loop: reversible.Loop, count: Callable[[], int] | None, most: int | None, has_branches: bool
+) -> Callable[[Any, Any], Any]:
+    """`loop.forwards`, for a loop of `count()` turns, or else of at most `most`."""
 
-    def derivative(operands: Any, changes: Any) -> Any:
+    def scan(closures: Any, arrays: Any) -> Any:
+        def turn(xs: Any) -> Any:
+            return loop.step(closures, xs)
+
+        def turn_if_it_goes_on(xs: Any) -> Any:
+            goes_on = loop.test(closures, xs)
+            guarded = functools.partial(
+                rows.guarded, lambda pair: loop.step(*pair), is_taken=goes_on
+            )
+            taken = (lambda xs: guarded((closures, xs))) if loop.is_guarded else turn
+            return lax.cond(goes_on, taken, lambda xs: xs, xs)
+
+        step, length = (turn_if_it_goes_on, most) if count is None else (turn, count())
+        return lax.scan(lambda xs, _: (step(xs), None), arrays, length=length)[0]
+
+    def derivative(primals: Any, tangents: Any) -> Any:
+        (operands, tree), changes = jax.tree.flatten(primals), jax.tree.leaves(tangents)
         moving = [at for at, change in enumerate(changes) if not isinstance(change, SymbolicZero)]
-        is_bounded = count is not None or most is not None
 
-        def of_moving(*values: Array) -> list[Array]:
+        def of_moving(*values: Array) -> Any:
             given = dict(enumerate(operands)) | dict(zip(moving, values, strict=True))
-            return run(scan if is_bounded else lax.while_loop, *given.values())
+            return scan(*jax.tree.unflatten(tree, given.values()))
 
-        ends, slopes = jax.jvp(
-            of_moving, [operands[at] for at in moving], [changes[at] for at in moving]
-        )
-        if not is_bounded:
-            slopes = [_forward_only(x) if is_kind(x.dtype, np.inexact) else x for x in slopes]
-        return ends, slopes
+        jvp = _jvp_as_one_step if has_branches else jax.jvp
+        return jvp(of_moving, [operands[at] for at in moving], [changes[at] for at in moving])
 
-    loop = jax.custom_jvp(lambda *operands: run(lax.while_loop, *operands))
-    loop.defjvp(derivative, symbolic_zeros=True)
-    return state.join(slots, jax.tree.unflatten(jax.tree.structure(arrays), loop(*operands)))
+    run = jax.custom_jvp(loop.forwards)
+    run.defjvp(derivative, symbolic_zeros=True)
+    return run
+
+
+def _jvp_as_one_step(function: Callable[..., Any], primals: Any, tangents: Any) -> Any:
+    """`jax.jvp`, for a function with a `cond`, whose tangents `vmap` would leave untransposable."""
+    ends, push = jax.linearize(function, *primals)
+    leaves, tree = jax.tree.flatten(ends)
+    smooth = [at for at, y in enumerate(leaves) if is_kind(y.dtype, np.inexact)]
+
+    def forwards(push: Any, tangents: Any) -> list[Array]:
+        slopes = jax.tree.leaves(push(*tangents))
+        return [slopes[at] for at in smooth]
+
+    def backwards(push: Any, cotangents: list[Array]) -> Any:
+        return jax.linear_transpose(functools.partial(forwards, push), types)(cotangents)
+
+    types = [*map(jax.typeof, tangents)]
+    found = linear_call(forwards, backwards, push, tangents, [leaves[at] for at in smooth])
+    zeros = {at: np.zeros(y.shape, jax.dtypes.float0) for at, y in enumerate(leaves)}
+    return ends, jax.tree.unflatten(tree, (zeros | dict(zip(smooth, found, strict=True))).values())
 
 
 def _static_count(cond: state.Traced, body: state.Traced, arrays: Any) -> Callable[[], int] | None:

@@ -73,14 +73,14 @@ def _on_host_integers(op: Body, on_integers: Callable[[int, int], int]) -> Body:
         if all(
             type(each) is Tensor
             and type(each._value) in _HOST_TYPES
-            and (type(each._value), each._wide) == (type(first._value), first._wide)
+            and type(each._value) is type(first._value)
             for each in tensors
         ):
             a, b = (each if type(each) is int else int(each._value) for each in (x, y))
             # Division by zero and overflow are left to the op.
             if b and max(abs(a), abs(b), abs(result := on_integers(a, b))) < _INT32_BOUND:
                 kind = np.bool_ if type(result) is bool else type(first._value)
-                return wrap(kind(result), first._wide)
+                return wrap(kind(result))
         return op(x, y)
 
     return run

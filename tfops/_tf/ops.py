@@ -1,19 +1,38 @@
 """Every op, on tensors, under its path with underscores for dots. The dtypes are here too."""
 
+import functools
 import importlib
 import inspect
 from typing import Any
 
 from tfops._core.dtypes import BY_NAME
 from tfops._core.public import SOURCES, public_values
+from tfops._define import registry
+from tfops._tf import offsets
 from tfops._tf.dtypes import as_dtype
 from tfops._tf.lifting import lift
+from tfops._tf.tensor import Tensor
+
+
+def _from_any_start(lifted: Any, cast: Any) -> Any:
+    """Lets `range` start at a traced integer, if it is a static distance from its limit."""
+
+    @functools.wraps(lifted)
+    def run(start: Any, limit: Any = None, *args: Any, **kwargs: Any) -> Any:
+        is_traced = isinstance(start, Tensor) and offsets.is_traced_integer(start._value)
+        if not is_traced or limit is None or (length := offsets.distance(start, limit)) is None:
+            return lifted(start, limit, *args, **kwargs)
+        steps = lifted(cast(0, start.dtype), length, *args, **kwargs)
+        return cast(start, steps.dtype) + steps
+
+    return run
 
 
 def _declare() -> dict[str, Any]:
     """Declares each op and dtype of `tfops` at the same path in `tfops.tf`, and returns them."""
     names: dict[tuple[str, str], str] = {}  # From a definition to its name in this module.
     values = {}
+    moving = {each.function for each in registry.ops(dtype="string")}
     for path, source in list(SOURCES.items()):  # An op's home comes before its other paths.
         module, _, name = path.replace("tfops", "tfops.tf", 1).rpartition(".")
         if source[0].startswith("tfops._ops."):
@@ -22,13 +41,14 @@ def _declare() -> dict[str, Any]:
                 continue
             if source not in names:
                 names[source] = path.removeprefix("tfops.").replace(".", "_")
-                values[names[source]] = lifted = lift(op)
+                values[names[source]] = lifted = lift(op, op in moving)
                 lifted.__module__ = module
         elif source[0] == "tfops._define.constants" and name in (*BY_NAME, "half", "double"):
             names[source], values[name] = name, as_dtype(name)
         else:
             continue
         SOURCES[f"{module}.{name}"] = (__name__, names[source])
+    values["range"] = _from_any_start(values["range"], values["cast"])
     return values
 
 

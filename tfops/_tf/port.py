@@ -8,14 +8,15 @@ from typing import Any
 import jax
 import numpy as np
 
-from tfops._core.dtypes import NUMERIC, is_key
+from tfops._core.dtypes import INT32, NUMERIC, is_key
 from tfops._core.public import public
 from tfops._core.static import brief, static_flag
 from tfops._core.string_encoding import holds_strings
 from tfops._core.strings import StringArray
-from tfops._ops.constant import identity
-from tfops._tf import keys
-from tfops._tf.tensor import Tensor, as_array, wrap
+from tfops._core.trees import map_in_order
+from tfops._tf import keys, ops, x64
+from tfops._tf.checks import are_on
+from tfops._tf.tensor import Origin, Tensor, as_array, wrap
 
 
 def _is_leaf(x: Any) -> bool:
@@ -24,13 +25,16 @@ def _is_leaf(x: Any) -> bool:
 
 def _wrapped(x: Any) -> Any:
     if isinstance(x, np.ndarray) and (x.dtype in NUMERIC or holds_strings(x)):
-        return wrap(identity(x), None)
+        return wrap(ops.identity(x)._value, Origin.NUMPY if x64.is_wide(x) else Origin.JAX)
     is_array = isinstance(x, StringArray) or (isinstance(x, jax.Array) and x.dtype in NUMERIC)
-    return wrap(x, None) if is_array else x
+    return wrap(x, Origin.JAX) if is_array else x
 
 
 def _unwrapped(x: Any) -> Any:
-    return as_array(x._value) if isinstance(x, Tensor) else x
+    if not isinstance(x, Tensor):
+        return x
+    array = as_array(x._value)
+    return x64.converted(array, INT32) if x._origin is Origin.POSITIONS else array
 
 
 def _checked_key(key: Any) -> jax.Array:
@@ -44,17 +48,22 @@ def _checked_key(key: Any) -> jax.Array:
 
 
 @public()
-def port(function: Callable[..., Any], *, random: bool = False) -> Callable[..., Any]:
+def port(
+    function: Callable[..., Any], *, random: bool = False, checks: bool = True
+) -> Callable[..., Any]:
     """Makes a function that is written for `tfops.tf` into a pure function of JAX arrays.
 
     The arrays among the arguments become tensors, and the tensors among the results become JAX
-    arrays, through any pytree. Other values, such as Python's numbers, pass as they are. There is
-    no autograph: under `jax.jit`, Python's `if` and `while` cannot read a traced tensor.
+    arrays, through any pytree. A 64-bit tensor becomes a 64-bit array, unless it only holds
+    positions, as from `tf.argmax`. Other values, such as Python's numbers, pass as they are. There
+    is no autograph: under `jax.jit`, Python's `if` and `while` cannot read a traced tensor.
 
     Args:
         function: TensorFlow code, in which `tf` is `tfops.tf`.
         random: Adds a first argument, a JAX key, from which `tf.random` and `tf.nn.dropout` draw.
             One key gives the same draws eagerly and under `jax.jit`.
+        checks: Whether the program raises, when it runs, at a traced value that TensorFlow would
+            refuse, such as an index out of range. With False it goes on as the plain ops do.
 
     Returns:
         A function for `jax.jit`, `jax.grad`, `jax.vmap` or any other transformation.
@@ -74,11 +83,12 @@ def port(function: Callable[..., Any], *, random: bool = False) -> Callable[...,
             "Pass the function itself, as in tfops.port(loss)(arrays)."
         )
 
+    checks = static_flag(checks, "port: checks")
+
     def call(key: jax.Array | None, args: Any, kwargs: Any) -> Any:
-        args = jax.tree.map(_wrapped, args, is_leaf=_is_leaf)
-        kwargs = {name: jax.tree.map(_wrapped, x, is_leaf=_is_leaf) for name, x in kwargs.items()}
-        with keys.drawing_from(key):
-            return jax.tree.map(_unwrapped, function(*args, **kwargs), is_leaf=_is_leaf)
+        args, kwargs = map_in_order(_wrapped, (args, kwargs), _is_leaf)
+        with keys.drawing_from(key), are_on(checks and are_on.value):
+            return map_in_order(_unwrapped, function(*args, **kwargs), _is_leaf)
 
     @functools.wraps(function, updated=())
     def ported(*args: Any, **kwargs: Any) -> Any:

@@ -10,7 +10,7 @@ from tfops._core.public import public
 from tfops._core.static import static_int, static_shape
 from tfops._define.registry import Function
 from tfops._define.wrappers import naming_errors
-from tfops._tf import keys, ops
+from tfops._tf import checks, keys, ops
 from tfops._tf.lifting import unwrap
 from tfops._tf.tensor import Tensor, shape_of
 
@@ -25,8 +25,7 @@ def _drawing(at: str = "random") -> Callable[[Function], Any]:
 
 
 def _seed(seed: int | None) -> jax.Array:
-    """An op's own `seed` changes what it draws, but does not make two calls draw the same."""
-    return keys.next_seed() if seed is None else keys.next_seed(static_int(seed, "seed") % 2**32)
+    return keys.next_seed(None if seed is None else static_int(seed, "seed"))
 
 
 def _with_parameters(shape: Any, *parameters: Any) -> tuple[Any, ...]:
@@ -54,7 +53,7 @@ def uniform(
         maxval: The upper bound, likewise. For floats None means 1. Integers need both bounds, or
             both as None for the whole range of the dtype.
         dtype: A float dtype, or an integer one of 32 or 64 bits.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Examples:
@@ -83,7 +82,7 @@ def normal(
         mean: The mean, as a number or an array that broadcasts with `shape`.
         stddev: The standard deviation, likewise.
         dtype: A float dtype.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Examples:
@@ -112,7 +111,7 @@ def truncated_normal(
         mean: The mean, as a number or an array that broadcasts with `shape`.
         stddev: The standard deviation before truncation, likewise.
         dtype: A float dtype.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Examples:
@@ -139,7 +138,7 @@ def categorical(
         logits: Floats of shape `(batch, classes)`. A class whose logit is not finite is not drawn.
         num_samples: How many to draw for each row. It must be static under `jax.jit`.
         dtype: int32 or int64. None means int64.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Returns:
@@ -172,7 +171,7 @@ def gamma(
         alpha: The concentration, which broadcasts with `beta`.
         beta: The rate, so that the mean is `alpha / beta`. None means 1.
         dtype: float16, float32 or float64.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Returns:
@@ -203,7 +202,7 @@ def poisson(
         shape: The shape to draw for each mean. It must be static under `jax.jit`.
         lam: The mean, 0 or more, or an array of means.
         dtype: int32, int64, float16, float32 or float64.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Returns:
@@ -225,7 +224,7 @@ def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Ten
 
     Args:
         value: A tensor of any dtype. A scalar comes back as it is.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Examples:
@@ -237,7 +236,8 @@ def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Ten
     tensor = ops.convert_to_tensor(value)
     if not tensor.ndim:
         return tensor
-    return ops.gather(tensor, jax.random.permutation(key, tensor.shape[0]), name=name)
+    with checks.are_on(False):
+        return ops.gather(tensor, jax.random.permutation(key, tensor.shape[0]), name=name)
 
 
 @_drawing("nn")
@@ -251,10 +251,10 @@ def dropout(
 
     Args:
         x: A tensor of floats.
-        rate: One number, from 0 up to but not including 1. A traced one cannot be checked.
+        rate: One number, from 0 up to but not including 1.
         noise_shape: The static shape of the mask, which broadcasts to `x`, so that an axis of
             length 1 is kept or dropped as a whole. None means the shape of `x`.
-        seed: A static integer that changes what is drawn. Two calls with one seed still differ.
+        seed: A static integer. With one key, calls that have the same seed draw alike.
         name: Opens a `jax.named_scope`.
 
     Examples:

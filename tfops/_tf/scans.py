@@ -14,7 +14,9 @@ from tfops._core.public import public
 from tfops._core.static import Dim, brief
 from tfops._tf import keys, nest, ops, state, unstable
 from tfops._tf.helpers import optional_scope
-from tfops._tf.spec import conforming
+from tfops._tf.spec import TensorSpec, conforming
+from tfops._tf.tensor import Tensor
+from tfops._untile.intercept import is_staging
 
 # From the state and a row, to the new state and an output.
 Step: TypeAlias = Callable[[Any, Any], tuple[Any, Any]]
@@ -47,7 +49,10 @@ def _row_numbers(count: Dim) -> jax.Array | None:
 
 
 def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str) -> Any:
-    """The last state, and the outputs, stacked in the order of the rows."""
+    """The last state, and the outputs, stacked in the order of the rows.
+
+    The outputs are None if there are no rows, and `step` cannot be traced to tell their shapes.
+    """
     scope = keys.fork()
 
     def turn(now: Any, row: Any, number: Any) -> tuple[Any, Any]:
@@ -59,7 +64,9 @@ def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str
         try:
             return _rolled(turn, start, elems, count, reverse, op)
         except TypeError:  # `fn` may need a row to be static.
-            if type(count) is not int or not 0 < count <= state.MOST_UNROLLED:
+            if count == 0 and not is_staging():
+                return start, None
+            if type(count) is not int or not 0 < count <= state.most_unrolled():
                 raise
     now, outputs = start, [None] * count
     for number in reversed(range(count)) if reverse else range(count):
@@ -105,6 +112,8 @@ def _accumulate(
     end, states = _scan(step, start, elems, count, reverse, op)
     if op != "scan":
         return end
+    if states is None:
+        states = nest.map_structure(lambda x: x[None][:0], start)
     if initializer is not None:
         return states
     first = _index(start, None)  # The row that stood in for the initializer is a state too.
@@ -276,7 +285,16 @@ def map_fn(
 
     with optional_scope(name):
         _, result = _scan(step, (), elems, count, reverse=False, op="map_fn")
+    if result is None and count == 0:
+        result = nest.map_structure(_no_rows, elems if signature is None else signature)
     return result if back_prop else state.without_gradient(result)
+
+
+def _no_rows(like: Any) -> Any:
+    """What TensorFlow stacks from no results, given a dtype, a `TensorSpec` or a tensor."""
+    is_known = isinstance(like, TensorSpec) and like.shape.is_fully_defined()
+    dtype = like.dtype if isinstance(like, Tensor | TensorSpec) else like
+    return ops.zeros([0, *(like.shape if is_known else ())], dtype)
 
 
 @public("tf")

@@ -8,7 +8,7 @@ from tfops._core.public import public
 from tfops._tf import ops
 from tfops._tf.dtypes import DType, as_dtype
 from tfops._tf.shapes import TensorShape
-from tfops._tf.tensor import Tensor
+from tfops._tf.tensor import Origin, Tensor
 
 
 @public("tf")
@@ -43,11 +43,10 @@ class TensorSpec:
 def conforming(value: Any, spec: Any, what: str) -> Tensor:
     """`value` as a tensor, checked against a `TensorSpec` or a dtype."""
     spec = spec if isinstance(spec, TensorSpec) else TensorSpec(None, spec)
-    # Where JAX has narrowed an array, its dtype does not say how wide it was meant to be.
-    has_known_width = isinstance(value, Tensor) and value._wide is not None
-    if has_known_width and value.dtype != spec.dtype:
+    has_own_dtype = isinstance(value, Tensor) and value._origin in (Origin.OP, Origin.POSITIONS)
+    if has_own_dtype and value.dtype != spec.dtype:
         raise TypeError(f"{what} is {value.dtype.name}, but must be {spec.dtype.name}.")
-    tensor = value if has_known_width else ops.convert_to_tensor(value, spec.dtype)
+    tensor = value if has_own_dtype else ops.convert_to_tensor(value, spec.dtype)
     if not spec.shape.is_compatible_with(tensor.shape):
         raise ValueError(f"{what} has shape {tensor.shape}, but must have {spec.shape}.")
     return tensor

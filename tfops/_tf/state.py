@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,19 +11,19 @@ import numpy as np
 from jax import lax
 from jax.sharding import NamedSharding
 
-from tfops._core.dtypes import narrowed
 from tfops._core.shape_values import is_symbolic
 from tfops._core.strings import StringArray, storage, with_width
-from tfops._tf import nest, ops, unstable
-from tfops._tf.dtypes import DType
+from tfops._tf import checks, nest, ops, unstable, x64
+from tfops._tf.dtypes import WIDENED, DType
 from tfops._tf.shapes import TensorShape
-from tfops._tf.tensor import Tensor, Width, as_array, wrap
+from tfops._tf.tensor import Origin, Tensor, as_array, wrap
 from tfops._tf.tensor_array import TensorArray
+from tfops._untile.intercept import is_staging
 
-MOST_UNROLLED = 100
+_MOST_UNROLLED = 100
 _ON_GROWING = (
     "Start from its final size, and fill that with tf.tensor_scatter_nd_update or a TensorArray. "
-    f"Shapes may change only in a loop of up to {MOST_UNROLLED} turns whose count is static."
+    f"Shapes may change only in a loop of up to {_MOST_UNROLLED} turns whose count is static."
 )
 _SCALARS = (bool, int, float, complex, str, bytes, np.generic)
 _CONVERTIBLE = (*_SCALARS, np.ndarray, jax.Array, StringArray, TensorShape)
@@ -30,6 +31,11 @@ _CONVERTIBLE = (*_SCALARS, np.ndarray, jax.Array, StringArray, TensorShape)
 
 class ShapeChange(TypeError, ValueError):
     """A shape differs between branches or turns: JAX's `TypeError`, TensorFlow's `ValueError`."""
+
+
+def most_unrolled() -> float:
+    """How many turns a loop may take one by one. Only a program that is compiled would swell."""
+    return _MOST_UNROLLED if is_staging() else math.inf
 
 
 def as_tensors(structure: Any) -> Any:
@@ -59,12 +65,18 @@ class Slot:
 
     shape: TensorShape
     dtype: DType | None = None
-    wide: Width = None
+    origin: Origin = Origin.OP
     holder: TensorArray | None = None  # If the leaf was a `TensorArray`, an emptied copy of it.
 
     def filled(self, array: Any) -> Any:
-        tensor = None if array is None else wrap(array, self.wide)
+        tensor = None if array is None else wrap(array, self.origin)
         return tensor if self.holder is None else self.holder._with_buffer(tensor)
+
+    def widens_to(self, other: "Slot") -> bool:
+        """Whether this came from JAX, and may have been narrowed from the dtype of `other`."""
+        if self.origin != Origin.JAX or self.dtype is None or other.dtype is None:
+            return False
+        return other.dtype == WIDENED[self.dtype._plain]
 
     def __str__(self) -> str:
         kind = "tensor" if self.holder is None else "TensorArray"
@@ -76,7 +88,7 @@ def _split_leaf(x: Any, what: str) -> tuple[Any, Slot]:
         return None, Slot(TensorShape(None))
     if isinstance(x, TensorArray):
         if not (x.element_shape.is_fully_defined() or x._count):  # No buffer can be made yet.
-            return None, Slot(TensorShape(None), x.dtype, None, x._with_buffer(None))
+            return None, Slot(TensorShape(None), x.dtype, holder=x._with_buffer(None))
         array, slot = _split_leaf(x.stack(), what)
         return array, dataclasses.replace(slot, holder=x._with_buffer(None))
     if not isinstance(x, Tensor):
@@ -84,7 +96,7 @@ def _split_leaf(x: Any, what: str) -> tuple[Any, Slot]:
     array = as_array(x._value)
     if getattr(array, "weak_type", False):
         array = lax.convert_element_type(array, array.dtype)
-    return array, Slot(x.shape, x.dtype, x._wide)
+    return array, Slot(x.shape, x.dtype, x._origin)
 
 
 def split(structure: Any, what: str) -> tuple[list[Any], Any]:
@@ -110,17 +122,19 @@ def unified(first: Any, second: Any, what: str, way_out: str) -> Any:
     """The slots for values that come from either of two nests, which must be alike."""
 
     def unify(a: Slot, b: Slot) -> Slot:
+        if a.widens_to(b):
+            return unify(dataclasses.replace(a, dtype=b.dtype, origin=Origin.OP), b)
+        if b.widens_to(a):
+            return unify(a, dataclasses.replace(b, dtype=a.dtype, origin=Origin.OP))
         # By name, since NumPy takes None for float64 when it compares dtypes.
-        held = {str(slot.dtype and narrowed(slot.dtype._plain)) for slot in (a, b)}
-        same_kind = (a.holder is None) == (b.holder is None) and len(held) == 1
-        if not same_kind or {a.wide, b.wide} == {True, False}:
+        if (a.holder is None) != (b.holder is None) or repr(a.dtype) != repr(b.dtype):
             raise TypeError(f"{what} must be alike, but one has {a} where the other has {b}.")
         if a.shape != b.shape:
             raise ShapeChange(
                 f"{what} must be alike, since JAX needs every shape at compile time, but one has "
                 f"{a} where the other has {b}. {way_out}"
             )
-        return b if a.wide is None else a
+        return a if a.origin == b.origin else dataclasses.replace(a, origin=Origin.OP)
 
     try:
         nest.assert_same_structure(first, second, check_types=False)
@@ -134,6 +148,7 @@ class Form(NamedTuple):
     """The parts of a type that JAX's control flow needs equal, and TensorFlow does not have."""
 
     width: int  # Of strings.
+    is_wide: bool  # Whether the dtype has 64 bits.
     varying: frozenset[str]  # In `shard_map`.
     sharding: NamedSharding | None  # On an Explicit mesh.
 
@@ -141,21 +156,23 @@ class Form(NamedTuple):
     def of(x: Any) -> "Form":
         """The form of an array, or of a type from `stage`."""
         if x is None:
-            return Form(0, frozenset(), None)
+            return Form(0, False, frozenset(), None)
         kind = jax.typeof(held) if isinstance(held := storage(x), jax.Array) else held
         sharding = kind.sharding if any(kind.sharding.spec) else None
-        return Form(getattr(x, "width", 0), unstable.varying_axes(kind), sharding)
+        return Form(getattr(x, "width", 0), x64.is_wide(x), unstable.varying_axes(kind), sharding)
 
     def merged(self, other: "Form") -> "Form":
         """The least form that both can be converted to."""
         width, varying = max(self.width, other.width), self.varying | other.varying
-        return Form(width, varying, self.sharding or other.sharding)
+        return Form(width, self.is_wide or other.is_wide, varying, self.sharding or other.sharding)
 
     def imposed_on(self, x: Any) -> Any:
         if (own := Form.of(x)) == self:
             return x
         if own.width != self.width:
             x = with_width(x, self.width)
+        if own.is_wide != self.is_wide:
+            x = x64.converted(x, WIDENED[x.dtype])
         if own.sharding != self.sharding:
             x = jax.sharding.reshard(x, self.sharding)
         return jax.tree.map(lambda array: unstable.vary(array, self.varying), x)
@@ -173,7 +190,8 @@ class Traced:
             arrays, self.slots = split(function(*inputs), what)
             return arrays
 
-        self.program, self.closure, types = unstable.stage(of_arrays, *inputs)
+        with checks.conditionally():
+            self.program, self.closure, types = unstable.stage(of_arrays, *inputs)
         self._tree, self.forms = jax.tree.structure(types), [*map(Form.of, types)]
 
     def __call__(self, *inputs: Any, closure: Sequence[Any] | None = None) -> list[Any]:
@@ -191,6 +209,10 @@ def widest(forms: Sequence[Sequence[Form]]) -> list[Form]:
     return [functools.reduce(Form.merged, each) for each in zip(*forms, strict=True)]
 
 
+def _of_any_size(x: Any) -> Any:
+    return wrap(x._value) if isinstance(x, Tensor) and x64.is_wide(x._value) else x
+
+
 def loop_body(
     step: Callable[..., Any], state: Any, what: str, *inputs: Any
 ) -> tuple[Traced, list[Any], Any]:
@@ -198,6 +220,8 @@ def loop_body(
 
     Also gives the arrays to start from, whose types no turn changes, and the state's slots.
     """
+    # A turn may change the values, so the first ones say nothing of how large they can be.
+    state = nest.map_structure(_of_any_size, as_tensors(state))
     arrays, slots = split(state, what)
     while True:  # Until a turn widens no form.
         body = Traced(lambda xs, *rest, at=slots: step(join(at, xs), *rest), what, arrays, *inputs)

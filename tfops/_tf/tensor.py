@@ -1,29 +1,40 @@
 """The tensor: a thin wrapper that makes whatever an op gives behave as TensorFlow's does.
 
-With x64 off JAX has no 64-bit dtypes, so a tensor notes whether TensorFlow's would have one. That
-*width* is True, False, or None for an array that came from JAX, which could have been either.
+A tensor holds the dtype that it says, 64-bit ones too, even while `jax_enable_x64` is off. The JAX
+code around it then has only 32 bits, and a tensor's `Origin` eases the way in and out.
 """
 
+import enum
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
+from jax.export import is_symbolic_dim
 
 from tfops._core import dtypes
 from tfops._core.constants import at_once
 from tfops._core.convert import convert
-from tfops._core.dtypes import INT32, DTypeLike
+from tfops._core.dtypes import INT32, INT64, DTypeLike, needs_x64
 from tfops._core.public import public
-from tfops._core.shape_values import is_symbolic
+from tfops._core.shape_values import is_shape_value, is_symbolic
 from tfops._core.static import Shape, known_now
 from tfops._core.strings import StringArray, storage
+from tfops._tf import x64
 from tfops._tf.dtypes import DTYPES, WIDENED, DType
 from tfops._tf.shapes import TensorShape
 
-Width: TypeAlias = bool | None
+
+class Origin(enum.Enum):
+    """Why a tensor may change its width while `jax_enable_x64` is off."""
+
+    OP = enum.auto()  # It may not.
+    JAX = enum.auto()  # JAX may have narrowed it, so it widens beside a 64-bit tensor.
+    NUMPY = enum.auto()  # It is a NumPy argument, and takes the dtype of a tensor beside it.
+    POSITIONS = enum.auto()  # It is int64 only by default, and fits int32 wherever it is an index.
+
 
 _ON_BRANCHING = (
     "Python cannot branch or loop on it, and there is no autograph. Write tf.cond(tensor, "
@@ -48,15 +59,14 @@ class Tensor:
     tensor's dtype. What is computed from shapes and constants stays static under `jax.jit`, so it
     can be a shape, an index or the condition of Python's `if`. A slice may start at a traced
     position if its length is static, as in `x[i : i + 2]`. If such a slice would run past the end,
-    it starts earlier.
+    the program raises an error when it runs.
 
     Tensors usually come from `tf.constant`, `tf.convert_to_tensor` or `tfops.port`, and not from
     this constructor. `jnp.asarray` gives the JAX array inside.
 
     Args:
         value: An array, a number, a string, or a nested list of them.
-        dtype: The tensor's dtype. With `jax_enable_x64` off, a 64-bit dtype keeps its name, but
-            the tensor holds 32 bits.
+        dtype: The tensor's dtype. One of 64 bits has them all, even with `jax_enable_x64` off.
 
     Examples:
         >>> x = tf.constant([[1.0, 2.0], [3.0, 4.0]])
@@ -66,17 +76,17 @@ class Tensor:
         tf.int64
     """
 
-    __slots__ = ("__weakref__", "_terms", "_value", "_wide")
+    __slots__ = ("__weakref__", "_origin", "_terms", "_value")
     __array_priority__ = 100  # NumPy's operators defer to ours.
     __hash__ = None  # type: ignore[assignment]
     _value: Any
-    _wide: Width
+    _origin: Origin
     _terms: Any  # For a traced integer, the sum that it is known to be. See `offsets.py`.
 
     def __init__(self, value: Any, dtype: DTypeLike) -> None:
         plain = dtypes.as_dtype(dtype)
-        self._value, self._terms = as_array(convert(value, "value", plain)), None
-        self._wide = self._value.dtype != plain
+        self._value = x64.call(lambda: as_array(convert(value, "value", plain)), needs_x64(plain))
+        self._origin, self._terms = Origin.OP, None
 
     @property
     def shape(self) -> TensorShape:
@@ -90,9 +100,8 @@ class Tensor:
 
     @property
     def dtype(self) -> DType:
-        """The `DType` that TensorFlow would give, which may be wider than the array inside."""
-        held = dtype_of(self._value)
-        return DTYPES[WIDENED[held] if self._wide else held]
+        """The `DType` of the elements."""
+        return DTYPES[dtype_of(self._value)]
 
     @property
     def name(self) -> str:
@@ -235,12 +244,26 @@ class Reference:
         return id(self._tensor)
 
 
-def wrap(value: Any, wide: Width) -> Tensor:
-    """A tensor that holds `value` as it is. `wide` is dropped for a dtype with no 64-bit form."""
+def wrap(value: Any, origin: Origin = Origin.OP) -> Tensor:
+    """A tensor that holds `value` as it is. An `origin` that can have no effect is dropped."""
     tensor = object.__new__(Tensor)
-    tensor._value, tensor._terms = value, None
-    tensor._wide = wide and dtype_of(value) in WIDENED
+    applies = origin is Origin.OP or (
+        dtype_of(value) in _MAY_HAVE[origin] and not jax.enable_x64.value
+    )
+    tensor._value, tensor._terms, tensor._origin = value, None, origin if applies else Origin.OP
     return tensor
+
+
+_MAY_HAVE: dict[Origin, set[Any]] = {
+    Origin.JAX: {*WIDENED},
+    Origin.NUMPY: {*WIDENED.values()},
+    Origin.POSITIONS: {INT64},
+}
+
+
+def in_dtype(value: Any, dtype: Any) -> Any:
+    """A lone symbolic dimension counts as int32. One that is int64 becomes an array of them."""
+    return x64.converted(value, INT64) if is_symbolic_dim(value) and dtype == INT64 else value
 
 
 # A tensor may hold a lone symbolic dimension, which has no `shape` or `dtype`.
@@ -256,7 +279,8 @@ def as_array(value: Any) -> Any:
     """What a tensor holds, as a JAX array or a string array."""
     if isinstance(value, jax.Array | StringArray):
         return value
-    return convert(value, "value") if is_symbolic(value) else at_once(jnp.array, value)
+    make = convert if is_symbolic(value) else lambda x, _: at_once(jnp.array, x)
+    return x64.call(lambda: make(value, "value"), x64.is_wide(value))
 
 
 def static_value(tensor: Tensor) -> np.ndarray | None:
@@ -269,8 +293,13 @@ def static_value(tensor: Tensor) -> np.ndarray | None:
     return None if value is None else np.asarray(value)
 
 
+def _is_wide_on_host(value: Any) -> bool:
+    return x64.is_wide(value) and is_shape_value(value)
+
+
 jax.tree_util.register_pytree_node(
     Tensor,
-    lambda tensor: ([tensor._value], bool(tensor._wide)),
-    lambda wide, leaves: wrap(leaves[0], wide or None),
+    # JAX would narrow 64 bits that are on the host.
+    lambda x: ([as_array(x._value) if _is_wide_on_host(x._value) else x._value], None),
+    lambda _, leaves: wrap(leaves[0], Origin.JAX),
 )

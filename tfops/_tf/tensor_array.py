@@ -1,19 +1,40 @@
 """A list of tensors that can be the state of a loop."""
 
+import contextlib
+import contextvars
 import copy
 import dataclasses
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public
 from tfops._core.static import Dim, static_ints, static_size
-from tfops._tf import ops
+from tfops._tf import ops, unstable
+from tfops._tf.checks import Checker
 from tfops._tf.dtypes import DType, as_dtype
 from tfops._tf.lifting import unwrap
 from tfops._tf.shapes import TensorShape
 from tfops._tf.spec import conforming
 from tfops._tf.tensor import Tensor, static_value
+
+_READING, _WRITING = Checker("TensorArray.read"), Checker("TensorArray.write")
+_is_in_graph = contextvars.ContextVar("is_in_graph", default=False)
+
+
+@contextlib.contextmanager
+def as_in_a_graph() -> Iterator[None]:
+    """In the block, no array is changed in place."""
+    token = _is_in_graph.set(True)
+    try:
+        yield
+    finally:
+        _is_in_graph.reset(token)
+
+
+def _current_trace() -> Any:
+    return None if unstable.is_eager() else unstable.current_trace()
 
 
 @dataclasses.dataclass
@@ -31,7 +52,10 @@ class _Element:
 class TensorArray:
     """A list of tensors of one dtype, which a `tf.while_loop` can fill at traced indices.
 
-    Each change returns a new array and leaves the old one as it was, so keep the result of `write`.
+    A change is made in place and returns the array, as in eager TensorFlow. But in `tf.function`,
+    and in a traced branch or loop that closes over the array, it returns a new one and leaves the
+    old one as it was. So always keep the result of `write`.
+
     An element may be read or written any number of times. One that was never written reads as
     zeros, once the shape of the elements is known.
 
@@ -56,6 +80,8 @@ class TensorArray:
         >>> tf.while_loop(lambda i, _: i < 4, body, (0, squares))[1].stack().numpy()
         array([0, 1, 4, 9], dtype=int32)
     """
+
+    _trace: Any = None  # The JAX trace in which it was made, or None for no transformation.
 
     def __init__(
         self,
@@ -82,7 +108,7 @@ class TensorArray:
         # `index: (number of the write, value)`. Later versions of the array add to the same
         # dictionary, so only the first `_count` entries belong to this one.
         self._rows: dict[int, tuple[int, Tensor]] = {}
-        self._count = 0
+        self._count, self._trace = 0, _current_trace()
 
     @property
     def element_shape(self) -> TensorShape:
@@ -101,9 +127,9 @@ class TensorArray:
         """Does nothing, since JAX frees an array that is no longer used."""
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
-        """Returns the element at `index`. A traced index that is out of range clamps."""
+        """Returns the element at `index`."""
         if (place := self._place(index, self._size)) is None:
-            return ops.gather(self.stack(), index, name=name)
+            return _READING.run(ops.gather, self.stack(), index, name=name)
         number, row = self._rows.get(place, (self._count, None))
         if row is not None and number < self._count:
             return row
@@ -112,10 +138,7 @@ class TensorArray:
         return self._buffer[place]
 
     def write(self, index: Any, value: Any, name: str | None = None) -> "TensorArray":
-        """Returns an array that has `value` at `index`.
-
-        A write at a traced index that is out of range is dropped.
-        """
+        """Returns an array that has `value` at `index`."""
         row = conforming(value, self.dtype, "TensorArray: value")
         if (place := self._place(index, None if self.dynamic_size else self._size)) is None:
             return self.scatter([index], row[None], name)
@@ -127,7 +150,7 @@ class TensorArray:
         new._rows[place] = (len(new._rows), row)
         new._count = len(new._rows)
         new._size = max(self._size, place + 1) if self.dynamic_size else self._size
-        return new
+        return self._changed_to(new)
 
     def stack(self, name: str | None = None) -> Tensor:
         """Returns all the elements, along a new first axis."""
@@ -147,12 +170,12 @@ class TensorArray:
         """Returns an array that has the rows of `value` as its first elements."""
         rows = self._checked_rows(value)
         if rows.shape[0] == self._size or (self.dynamic_size and len(rows) > self._size):
-            return self._with_buffer(rows)
+            return self._changed_to(self._with_buffer(rows))
         return self.scatter(ops.range(rows.shape[0]), rows, name)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """Returns the elements at `indices`, along a new first axis."""
-        return ops.gather(self.stack(), indices, name=name)
+        return _READING.run(ops.gather, self.stack(), indices, name=name)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> "TensorArray":
         """Returns an array that has the rows of `value` at `indices`."""
@@ -165,7 +188,8 @@ class TensorArray:
                     "compile time. Give it the largest size that it needs, and no dynamic_size."
                 )
             grown._size = max(self._size, int(known.max(initial=-1)) + 1)
-        return self._with_buffer(ops.tensor_scatter_nd_update(grown.stack(), places, rows, name))
+        buffer = _WRITING.run(ops.tensor_scatter_nd_update, grown.stack(), places, rows, name)
+        return self._changed_to(self._with_buffer(buffer))
 
     def concat(self, name: str | None = None) -> Tensor:
         """Returns all the elements, joined along their first axis."""
@@ -181,10 +205,18 @@ class TensorArray:
             array = array.write(place, row, name)
         return array
 
+    def _changed_to(self, new: "TensorArray") -> "TensorArray":
+        """Returns the version `new`, which this array becomes where that is done in place."""
+        new._trace = _current_trace()
+        if _is_in_graph.get() or self._trace != new._trace:
+            return new
+        vars(self).update(vars(new))
+        return self
+
     def _with_buffer(self, buffer: Tensor | None) -> "TensorArray":
         """A version whose elements are the rows of `buffer`, or with None, are all unwritten."""
         new = copy.copy(self)
-        new._buffer, new._rows, new._count = buffer, {}, 0
+        new._buffer, new._rows, new._count, new._trace = buffer, {}, 0, _current_trace()
         new._size = self._size if buffer is None else buffer.shape[0]
         return new
 

@@ -3,15 +3,14 @@
 It is kept apart from `_core/unstable.py` because `jax.extend` is slow to import.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import jax
 from jax import Array, lax
 from jax.extend import core
-from jax.interpreters import ad, batching, mlir
 
-from tfops._core.unstable import untraced
+from tfops._core.unstable import equations_within, untraced
 from tfops._untile.jaxprs import Jaxpr, live
 
 
@@ -36,25 +35,32 @@ def stage(function: Callable[..., Any], *args: Any) -> tuple[Jaxpr, list[Any], A
     )
 
 
-def type_of_row(x: Array) -> jax.ShapeDtypeStruct:
+def closed_over(function: Callable[[], Any]) -> tuple[Jaxpr, list[Any]]:
+    """Traces a function. The operands of its program are what it reads of its closure."""
+    closed = jax.make_jaxpr(function)()
+    program, read, _ = pruned(closed.jaxpr, range(len(closed.out_avals)), keeps_effects=True)
+    invars = [program.constvars[at] for at in sorted(read)]
+    info = program.debug_info.with_unknown_names()
+    opened = core.Jaxpr([], invars, program.outvars, program.eqns, program.effects, info)
+    return core.ClosedJaxpr(opened, []), [closed.consts[at] for at in sorted(read)]
+
+
+def type_of_row(x: Array) -> Any:
     """What `lax.scan` would give its function of `x`."""
-    kind = jax.typeof(x)
-    sharding = (
-        None if kind.sharding.mesh.empty else kind.sharding.update(spec=kind.sharding.spec[1:])
-    )
-    return jax.ShapeDtypeStruct(
-        x.shape[1:], x.dtype, sharding=sharding, manual_axis_type=kind.manual_axis_type
-    )
+    return core.mapped_aval(x.shape[0], 0, jax.typeof(x))
 
 
 def run(program: Jaxpr, closure: Sequence[Any], arrays: Sequence[Any]) -> list[Array]:
     return jax.core.eval_jaxpr(program, closure, *arrays)
 
 
-def pruned(program: Jaxpr, results: Iterable[int]) -> tuple[Jaxpr, set[int], set[int]]:
+def pruned(
+    program: Jaxpr, results: Iterable[int], keeps_effects: bool = False
+) -> tuple[Jaxpr, set[int], set[int]]:
     """The part that makes these results, and the places that it reads in its closure and inputs."""
     outvars = [program.outvars[index] for index in results]
-    part = program.replace(eqns=[eqn for eqn in program.eqns if eqn.outvars], outvars=outvars)
+    eqns = [eqn for eqn in program.eqns if eqn.outvars or keeps_effects]
+    part = program.replace(eqns=eqns, outvars=outvars)
     part = part.replace(eqns=live(part))
     atoms = [*outvars, *(atom for eqn in part.eqns for atom in eqn.invars)]
     read = {atom for atom in atoms if isinstance(atom, core.Var)}
@@ -75,16 +81,6 @@ def vary(x: Array, axes: frozenset[str]) -> Array:
     return lax.pcast(x, missing, to="varying") if missing else x
 
 
-def forward_only(name: str, message: str) -> Callable[[Array], Array]:
-    """The identity on tangents, which raises `message` if it is differentiated in reverse."""
-
-    def refuse(*_: Any) -> NoReturn:
-        raise ValueError(message)
-
-    primitive = core.Primitive(name)
-    primitive.def_impl(lambda x: x)
-    primitive.def_abstract_eval(lambda x: x)
-    ad.deflinear2(primitive, refuse)
-    batching.defvectorized(primitive)
-    mlir.register_lowering(primitive, lambda context, x: [x])
-    return primitive.bind
+def holds_any(program: Jaxpr, names: Collection[str]) -> bool:
+    """Whether one of these primitives is anywhere in the program."""
+    return any(eqn.primitive.name in names for eqn in equations_within(program.eqns))

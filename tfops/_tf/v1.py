@@ -3,16 +3,20 @@
 `tf.compat.v1` inherits every other name. `image`, `nn` and `losses` have files of their own.
 """
 
+import builtins
 import contextlib
 import functools
 import inspect
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public, public_values
+from tfops._core.static import static_shape
 from tfops._define.wrappers import naming_errors
 from tfops._tf import assertions, branches, helpers, loops, ops, random
+from tfops._tf.lifting import unwrap
 from tfops._tf.respelling import (
     V1,
     Function,
@@ -128,9 +132,20 @@ def constant(
     name: str | None = None,
     verify_shape: bool = False,
 ) -> Tensor:
-    """Makes a tensor as `tf.constant` does. With `verify_shape`, `value` must fit `shape`."""
+    """Makes a tensor as `tf.constant` does, but repeats a list's last value to fill `shape`.
+
+    With `verify_shape`, `value` must fit `shape` as it is.
+    """
     if verify_shape and shape is not None:
         helpers.ensure_shape(value, TensorShape(shape))
+    if shape is not None and isinstance(value, list | builtins.tuple):
+        value = ops.reshape(ops.constant(value, dtype), [-1])
+        lacking = math.prod(static_shape(unwrap(shape), "constant: shape")) - len(value)
+        if lacking > 0:
+            last = (
+                ops.fill([lacking], value[-1]) if len(value) else ops.zeros([lacking], value.dtype)
+            )
+            value = ops.concat([value, last], 0)
     return ops.constant(value, dtype, shape, name)
 
 

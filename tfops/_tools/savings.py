@@ -60,19 +60,18 @@ def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Exp
     )
 
 
-def _fates(journal: Journal | None) -> Iterator[tuple[str, str]]:
+def _fates(journal: Journal) -> Iterator[tuple[str, str]]:
     """For each tile worth listing, its source line and what became of it."""
-    if journal is None:
-        yield "untile", "ran the function as it is written, since it cannot be traced"
-        return
     for tile, built in journal.tiles.items():
         small, large = tile.eqn.invars[0].aval, tile.eqn.outvars[0].aval
         # JAX's functions broadcast inside, as `jnp.where` does. The user wrote no tile there.
         if built is not None and built.site is tile.site:
             continue
         # Broadcast scalars are everywhere, so only a direct one that was removed is listed.
-        if small.shape or (built is None and journal.rewrites and tile.site is tile.eqn):
-            fate = _PAIRED if tile in journal.paired else _fate(built)
+        if small.shape or (
+            built is None and journal.rewrites and tile.site is tile.eqn.source_info
+        ):
+            fate = _PAIRED if tile in journal.paired and built is None else _fate(built)
             yield _line(tile), f"{type_of(small)} to {type_of(large)}: {fate}"
 
 

@@ -38,14 +38,13 @@ def untile(function: Callable[P, R]) -> Callable[P, R]:
 
     Only the order of sums changes, so results can differ in their last bits.
 
-    Put it inside `jax.grad`, so that the gradient is that of the cheaper program, and put `jax.jit`
-    outside, since each call traces `function`. A function that cannot be traced, as when it
-    branches on its data, runs as it is written, and its Python side effects then happen twice.
+    Put `jax.jit` outside it: where ops run one by one, there is no program to make faster, and
+    `function` is simply called. Put it inside `jax.grad`, so that the gradient is that of the
+    cheaper program. Either way `function` runs once, and its side effects and errors are its own.
 
     Args:
-        function: Any callable, such as a loss, a method, or a Flax or Equinox model. Its arguments
-            and results can be anything, and none needs to be marked as static. A Flax NNX module
-            that changes its state must be the function or an argument, and not be closed over.
+        function: Any callable, such as a loss, a method, or a Flax, Equinox or Keras model. Its
+            arguments and results can be anything, and none needs to be marked as static.
 
     Returns:
         A function with the same signature and results.
@@ -66,15 +65,14 @@ def untile(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function, updated=())
     def untiled(*args: P.args, **kwargs: P.kwargs) -> R:
-        from tfops._untile import rewrite, stateful
+        from tfops._untile import intercept, rewrite
 
         watching = observer.value
-        if watching and not watching.rewrites:
+        if not intercept.is_staging() or (watching and not watching.rewrites):
             return function(*args, **kwargs)
-        call, finish = stateful.purify(function, args, kwargs)
-        result, journal = rewrite.run(call)
+        result, journal = rewrite.run(lambda: function(*args, **kwargs))
         if watching:
             watching.journals.append(journal)
-        return finish(result)
+        return result
 
     return untiled

@@ -20,7 +20,7 @@ from tfops._untile.jaxprs import Equation, elements
 # The elementwise primitives, by how much work `work.py` counts for them.
 CHEAP = frozenset(
     """abs add add_any and ceil clamp clz complex conj convert_element_type copy eq eq_to floor fma
-    fmuladd ge gt imag integer_pow is_finite le le_to lt lt_to max min mul name ne neg nextafter not
+    fmuladd ge gt imag integer_pow is_finite le le_to lt lt_to max min mul name ne neg not
     one_minus_square or population_count pvary real reduce_precision round select_n shift_left
     shift_right_arithmetic shift_right_logical sign square stop_gradient sub tfops_scale
     xor""".split()
@@ -146,7 +146,7 @@ def _partly_updated(x: Form, update: Form, *_: Form) -> Iterable[int]:
 RULES: dict[str, Any] = {
     **dict.fromkeys(CHEAP | COSTLY, _along(lambda *_, **__: ())),
     **dict.fromkeys(
-        ["cumsum", "cumprod", "cummax", "cummin", "cumlogsumexp", "top_k"],
+        ["cumsum", "cumprod", "cummax", "cummin", "cumlogsumexp", "tfops_running", "top_k"],
         _along(lambda _, axis, **__: [axis]),
     ),
     **dict.fromkeys(
@@ -154,6 +154,7 @@ RULES: dict[str, Any] = {
     ),
     **dict.fromkeys(["reduce_max", "reduce_min", "reduce_and", "reduce_or"], _extreme),
     **dict.fromkeys(["argmax", "argmin"], _position),
+    **dict.fromkeys(["tfops_borrow", "tfops_veil"], _along(lambda *_: ())),
     "sort": _along(lambda *_, dimension, **__: [dimension]),
     "pad": _along(_padded),
     "dynamic_update_slice": _along(_partly_updated),

@@ -4,6 +4,7 @@ The function and its derivative are each rewritten, and then tied together again
 """
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,36 +23,39 @@ from tfops._untile.values import Value
 if TYPE_CHECKING:
     from tfops._untile.interpreter import Interpreter
 
+_MOST_OPERANDS = 4  # Each doubles the derivatives that must be traced.
+
 
 def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
     body, types = eqn.params["call_jaxpr"], jax.tree.map(jax.typeof, xs)
-    name = jaxprs.defined_at(body)
+    use = jaxprs.defined_at(body), tuple(jax.tree.leaves(types)), jax.tree.structure(types)
     smooth_operands, smooth_results = _differentiable(eqn)
-    inner = interpreter.fork(open_derivatives=interpreter.open_derivatives | {name})
+    inner = interpreter.fork(open_derivatives=interpreter.open_derivatives | {use})
 
     def run(jaxpr: Jaxpr, forms: Any, runner: "Interpreter") -> list[Form]:
-        return [y.best for y in runner.run(jaxpr, [Value.of(x) for x in forms])]
+        operands = map(Value.of, forms, jaxpr.in_avals)
+        return [y.best for y in runner.run(jaxpr, [*operands])]
 
     primal = jaxprs.trace(lambda *xs: run(body, xs, interpreter.fork()), *types)
 
     @functools.cache
     def derivative(varied: tuple[int, ...]) -> Program:
         jvp = _trace_derivative(eqn, varied)
-        if jvp is None or _reads_tracers(jvp):
+        if _reads_tracers(jvp):
             raise NoRule
         like = [*primal.results, *(primal.results[i] for i in smooth_results)]
         arguments = [*types, *(types[i] for i in varied)]
         return jaxprs.trace(lambda *xs: [*map(conform, run(jvp, xs, inner), like)], *arguments)
 
-    # Trace the derivative now, to raise `NoRule` if the copies cannot pass through it. It usually
-    # calls the function again, so a call from inside it skips this, or there would be no end.
-    if name not in interpreter.open_derivatives:
-        derivative(tuple(smooth_operands))
+    # Trace the derivatives now, to raise `NoRule` if the copies cannot pass through one. Most call
+    # the function again, so the same call from inside skips this, or there would be no end.
+    if use not in interpreter.open_derivatives:
+        for varied in _choices(smooth_operands, eqn.params["symbolic_zeros"]):
+            derivative(varied)
 
     function = jax.custom_jvp(lambda *xs: primal(*xs))
 
     def jvp(xs: Any, tangents: Any) -> tuple[list[Form], list[Form]]:
-        # A function that asks for symbolic zeros has a derivative for each choice of operands.
         varied = tuple(
             i for i in smooth_operands if not all(map(_is_zero, jax.tree.leaves(tangents[i])))
         )
@@ -64,6 +68,16 @@ def call(interpreter: "Interpreter", eqn: Equation, *xs: Form) -> list[Form]:
     return function(*xs)
 
 
+def _choices(operands: Sequence[int], has_symbolic_zeros: bool) -> list[tuple[int, ...]]:
+    """The sets of varied operands for which a function has a derivative of its own."""
+    if not has_symbolic_zeros:
+        return [tuple(operands)]
+    if len(operands) > _MOST_OPERANDS:
+        raise NoRule
+    counts = range(1, len(operands) + 1)
+    return [each for count in counts for each in itertools.combinations(operands, count)]
+
+
 def _is_zero(tangent: Any) -> bool:
     return isinstance(tangent, SymbolicZero)
 
@@ -74,20 +88,6 @@ def _as_array(tangent: Any) -> Any:
 
 def _no_tangent(y: Form) -> Form:
     return jax.tree.map(lambda core: np.zeros(core.shape, jax.dtypes.float0), y)
-
-
-def outlive_the_trace(jaxpr: Jaxpr) -> bool:
-    """Whether a custom derivative closes over a traced value.
-
-    JAX calls it once the trace has ended, when that value is gone.
-    """
-    customs = {
-        jaxprs.defined_at(eqn.params["call_jaxpr"]): eqn
-        for eqn in jaxprs.live(jaxpr)
-        if eqn.primitive.name in ("custom_jvp_call", "custom_vjp_call")
-    }
-    traced = (_trace_derivative(eqn, _differentiable(eqn)[0]) for eqn in customs.values())
-    return any(derivative is not None and _reads_tracers(derivative) for derivative in traced)
 
 
 def _reads_tracers(jaxpr: Jaxpr) -> bool:
@@ -103,7 +103,7 @@ def _differentiable(eqn: Equation) -> tuple[list[int], list[int]]:
     return [i for i in operands if i >= eqn.params["num_consts"]], results
 
 
-def _trace_derivative(eqn: Equation, varied: Sequence[int]) -> Jaxpr | None:
+def _trace_derivative(eqn: Equation, varied: Sequence[int]) -> Jaxpr:
     """A `custom_jvp`'s derivative, from operands and some tangents to results and theirs."""
     _, smooth_results = _differentiable(eqn)
 
@@ -114,14 +114,8 @@ def _trace_derivative(eqn: Equation, varied: Sequence[int]) -> Jaxpr | None:
             return [results[i] for i in smooth_results], results
 
         primals = [xs[i] for i in varied]
-        if eqn.primitive.name == "custom_vjp_call":
-            moved, pull, _ = jax.vjp(function, *primals, has_aux=True)
-            return pull(moved)
         _, changes, results = jax.jvp(function, primals, tangents, has_aux=True)
         return results, changes
 
     types = [x.aval for x in eqn.invars]
-    try:
-        return jaxprs.trace(derivative, types, [types[i] for i in varied]).jaxpr
-    except Exception:  # A derivative rule may raise, which is harmless if it is never needed.
-        return None
+    return jaxprs.trace(derivative, types, [types[i] for i in varied]).jaxpr

@@ -9,7 +9,7 @@ import dataclasses
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -24,6 +24,7 @@ from tfops._kernels.tile import tile
 from tfops._untile import factors, jaxprs
 from tfops._untile.forms import Copies, Form, NoRule
 from tfops._untile.jaxprs import Equation
+from tfops._untile.primitives import amend, with_shortcut
 
 _STEPS = frozenset(["abs", "integer_pow", "mul", "square"])
 # Fewer differences than this stay in the cache, where storing them costs little.
@@ -78,15 +79,16 @@ def follow(eqn: Equation, operands: Sequence[Differences | None]) -> Differences
     return dataclasses.replace(x, steps=(*x.steps, eqn))
 
 
-def add_up(eqn: Equation, x: Differences, as_written: Array) -> Array:
-    """The distances, with a derivative that goes by blocks if both sets of vectors have one.
+def add_up(eqn: Equation, x: Differences, as_written: Array, pays: Callable[[], bool]) -> Array:
+    """The distances, with a gradient that goes by blocks if both sets of vectors have one.
 
     Without derivatives or with one, a single sum reads the differences, and XLA stores none.
+    `pays` is asked last, since a later op may need the differences stored after all.
     """
     if tuple(eqn.params["axes"]) != (eqn.invars[0].aval.ndim - 1,) or len(x.steps) == 1:
         raise NoRule
 
-    def distances(cores: tuple[Array, Array]) -> Array:
+    def distances(*cores: Array) -> Array:
         at_once, in_blocks = (functools.partial(f, x.steps) for f in (_at_once, _in_blocks))
         sides = [*map(lax.reshape, cores, x.shapes)]
         # A loop over blocks would leave an accelerator idle.
@@ -94,14 +96,18 @@ def add_up(eqn: Equation, x: Differences, as_written: Array) -> Array:
         return lax.reshape(sums, eqn.outvars[0].aval.shape)
 
     # It is traced now, so that a sharding that forbids it shows before the derivative is asked for.
-    program = jaxprs.trace(distances, x.cores)
+    program = jaxprs.trace(distances, *x.cores)
     if not jaxprs.same_type(program.results, eqn.outvars[0].aval):
         raise NoRule
+
+    def in_blocks_if_it_pays(as_written: Array, *cores: Array) -> Array:
+        return program(*cores) if pays() else as_written
 
     def derivative(primals: Any, tangents: Any) -> tuple[Array, Array]:
         if any(isinstance(tangent, SymbolicZero) for tangent in tangents[1]):
             return choose(*primals), tangents[0]
-        return jax.jvp(program, primals[1:], tangents[1:])
+        change = with_shortcut(tangents[0], primals[1], tangents[1], program, pays)
+        return amend(in_blocks_if_it_pays, primals[0], *primals[1]), change
 
     choose: Any = jax.custom_jvp(lambda as_written, _: as_written)
     choose.defjvp(derivative, symbolic_zeros=True)

@@ -3,13 +3,12 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jax
 from jax.core import ShapedArray
 
-from tfops._core import layout
 from tfops._core.dtypes import NUMERIC
 from tfops._core.unstable import bind
 from tfops._untile import (
@@ -21,11 +20,12 @@ from tfops._untile import (
     moves,
     nested,
     products,
+    widening,
     work,
 )
 from tfops._untile.arithmetic import Sum
-from tfops._untile.forms import Form, Joined, NoRule
-from tfops._untile.jaxprs import Equation, Jaxpr, Program
+from tfops._untile.forms import Form, Joined
+from tfops._untile.jaxprs import Equation, Jaxpr, Program, Source
 from tfops._untile.values import Built, Journal, Tile, Value
 
 RULES: dict[str, Callable[..., Form | Sum | list[Form]]] = {
@@ -34,6 +34,10 @@ RULES: dict[str, Callable[..., Form | Sum | list[Form]]] = {
     "dot_general": products.dot,
     "conv_general_dilated": convolutions.convolve,
 }
+
+# Whatever a rule raises, the op can still run as it is written. Besides `NoRule`, it may be JAX
+# that refuses a reshape on an explicit mesh, or a user's derivative that is never needed.
+REFUSALS: Any = Exception
 
 _NUMERIC = frozenset(NUMERIC)
 
@@ -48,44 +52,56 @@ class Interpreter:
     """Runs each equation as it is written and, if its operands have copies, its rule beside it.
 
     Attributes:
+        outcome: The journal of the whole function, which is complete once that has returned.
         caller: The call of a function of JAX's or ours that is being run, for its source line.
-        open_derivatives: The functions with a `custom_jvp` whose derivatives are being run.
+        open_derivatives: The calls of a `custom_jvp` whose derivatives are being run.
         unimproved: The jitted functions known to gain nothing unless an operand has copies.
-        pairs_in_blocks: Whether the rule for pairwise distances applies.
     """
 
-    journal: Journal = dataclasses.field(default_factory=Journal)
-    caller: Equation | None = None
-    open_derivatives: frozenset[str] = frozenset()
+    journal: Journal
+    outcome: Journal
+    caller: Source | None = None
+    open_derivatives: frozenset[Hashable] = frozenset()
     unimproved: set[Jaxpr] = dataclasses.field(default_factory=set)
-    pairs_in_blocks: bool = True
 
     def fork(self, **changes: Any) -> "Interpreter":
         """An interpreter with a journal of its own, for an attempt that may be thrown away."""
         return dataclasses.replace(self, journal=Journal(), **changes)
 
     def run(self, jaxpr: Jaxpr, operands: Sequence[Value]) -> list[Value]:
-        return jaxprs.walk(jaxpr, operands, self._step, Value)
+        return jaxprs.walk(jaxpr, operands, self.step, Value)
 
     def built(
         self, eqn: Equation, values: Sequence[Value], unprofitable: bool = False
     ) -> list[Any]:
         """The arrays of `values`, with a note that `eqn` is what needs them."""
-        self.journal.note_built(values, Built(self.caller or eqn, _name(eqn), unprofitable))
+        self.journal.note_built(values, Built(self._site(eqn), _name(eqn), unprofitable))
         return [value.array for value in values]
+
+    def _site(self, eqn: Equation) -> Source:
+        return self.caller or eqn.source_info
 
     def _as_written(
         self, eqn: Equation, operands: list[Value], unprofitable: bool = False
     ) -> list[Value]:
         return [*map(Value, bind(eqn, *self.built(eqn, operands, unprofitable)))]
 
-    def _step(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+    @staticmethod
+    def may_gain(name: str, operands: Sequence[Value]) -> bool:
+        """Whether `step` could do anything with this primitive but run it as it is written."""
+        return (
+            name in moves.SOURCES or name in nested.RULES or not all(x.is_plain for x in operands)
+        )
+
+    def step(self, eqn: Equation, operands: list[Value]) -> list[Value]:
         name = eqn.primitive.name
+        if name == "tfops_fence":  # The forms need none, since the rules fence their own products.
+            return [dataclasses.replace(x, array=bind(eqn, x.array)[0]) for x in operands]
         if name == "jit" and not nested.places_arrays(eqn):
             return self._inline(eqn, operands)
         if name in nested.RULES:
             return self._nest(eqn, operands)
-        if self.pairs_in_blocks and (paired := self._pair(eqn, operands)):
+        if paired := self._pair(eqn, operands):
             return paired
         if name == "custom_jvp_call" and any(x.form for x in operands):
             return self._rewrite(eqn, operands, functools.partial(derivatives.call, self))
@@ -96,18 +112,35 @@ class Interpreter:
         return self._as_written(eqn, operands)
 
     def _inline(self, eqn: Equation, operands: list[Value]) -> list[Value]:
-        """Runs the body of a `jit` in place."""
-        body, has_copies = eqn.params["jaxpr"], any(x.form or x.differences for x in operands)
+        """Runs the body of a `jit` in place, unless nothing in it gains."""
+        body, has_copies = eqn.params["jaxpr"], not all(x.is_plain for x in operands)
         if body in self.unimproved and not has_copies:
             return self._as_written(eqn, operands)
         is_library = any(folder in jaxprs.defined_at(body) for folder in LIBRARIES)
-        inner = self.fork(caller=self.caller or (eqn if is_library else None))
-        with jax.named_scope(f"jit({eqn.params['name']})"):
+        inner = self.fork(caller=self.caller or (eqn.source_info if is_library else None))
+        if jaxprs.is_inlined(eqn):  # JAX would do the same, so the program stays as it was.
             results = inner.run(body, operands)
+        else:
+            results = self._call(eqn, operands, inner, may_run_twice=is_library and not eqn.effects)
         self.journal.add(inner.journal)
         if not (has_copies or inner.journal.rewrites or any(x.form for x in results)):
             self.unimproved.add(body)
         return results
+
+    def _call(
+        self, eqn: Equation, operands: list[Value], inner: "Interpreter", may_run_twice: bool
+    ) -> list[Value]:
+        """For a `jit` that stays a call. A small one may run again, for its results' forms."""
+        with jax.named_scope(f"jit({eqn.params['name']})"):
+            program = _attempt(eqn, lambda: inner.run(eqn.params["jaxpr"], operands))
+            if program is None:
+                return self._as_written(eqn, operands)
+            has_forms = not all(y.is_plain for y in program.results)
+            if inner.journal.rewrites or (has_forms and not may_run_twice):
+                return program()
+            results = program() if has_forms else program.results
+        arrays = bind(eqn, *(x.array for x in operands))
+        return [dataclasses.replace(y, array=x) for x, y in zip(arrays, results, strict=True)]
 
     def _nest(self, eqn: Equation, operands: list[Value]) -> list[Value]:
         """Rewrites an op that holds programs, if anything inside them gains from it."""
@@ -123,10 +156,10 @@ class Interpreter:
     def _add_bias(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
         """Adds a bias to the smallest term of a split product, and not to their full-size sum."""
         bias, product = sorted(operands, key=lambda x: len(x.terms))
-        shape = eqn.outvars[0].aval.shape
-        if not product.terms or product.best.shape != shape or bias.best.shape == shape:
+        kind = eqn.outvars[0].aval
+        if not product.terms or product.best.shape != kind.shape or bias.best.shape == kind.shape:
             return None
-        program = _attempt(eqn, lambda: [Value.of(Sum((*product.terms, bias.best)))])
+        program = _attempt(eqn, lambda: [Value.of(Sum((*product.terms, bias.best)), kind)])
         return [dataclasses.replace(y, saved=product.saved) for y in program()] if program else None
 
     def _pair(self, eqn: Equation, operands: list[Value]) -> list[Value] | None:
@@ -144,7 +177,9 @@ class Interpreter:
             return [Value(array, differences=differences, tiles=tiles)]
         if name == "reduce_sum" and (summed := operands[0].differences):
             (sums,) = bind(eqn, operands[0].array)
-            if program := _attempt(eqn, lambda: [Value(distances.add_up(eqn, summed, sums))]):
+            pays = functools.partial(self.outcome.has_removed, tiles)
+            in_blocks = functools.partial(distances.add_up, eqn, summed, sums, pays)
+            if program := _attempt(eqn, lambda: [Value(in_blocks())]):
                 self.journal.add(Journal(rewrites=1, paired=set(tiles)))
                 return program()
         self.built(eqn, pending)
@@ -154,8 +189,8 @@ class Interpreter:
         """Applies `rule`, and keeps its result if that saves enough work, or may yet do so."""
 
         def rewritten() -> list[Value]:
-            forms = rule(eqn, *(x.best for x in operands))
-            return [*map(Value.of, forms if isinstance(forms, list) else [forms])]
+            forms = _apply(rule, eqn, [x.best for x in operands])
+            return [*map(Value.of, forms, (y.aval for y in eqn.outvars))]
 
         if eqn.effects or not _is_ordinary(eqn) or (program := _attempt(eqn, rewritten)) is None:
             return self._as_written(eqn, operands)
@@ -170,7 +205,7 @@ class Interpreter:
             saved += max(x.saved for x in operands)
         tiles = frozenset().union(*(x.tiles for x in operands))
         if _makes_copies(eqn):
-            tiles |= {tile := Tile(eqn, self.caller or eqn)}
+            tiles |= {tile := Tile(eqn, self._site(eqn))}
             self.journal.tiles[tile] = None
         elif work.pays(saved, before, with_building - after):
             self.journal.rewrites += 1
@@ -182,6 +217,17 @@ class Interpreter:
         arrays = bind(eqn, *(x.array for x in operands))
         pairs = zip(arrays, program(), strict=True)
         return [Value(array, x.form, saved=saved, tiles=tiles) for array, x in pairs]
+
+
+def _apply(rule: Any, eqn: Equation, operands: list[Form]) -> list[Form | Sum]:
+    """The forms of the results. A `custom_jvp` is widened op by op, as its body is run."""
+    wide = eqn if "call_jaxpr" in eqn.params else widening.widened_equation(eqn)
+    forms = rule(wide, *operands)
+    forms = forms if isinstance(forms, list) else [forms]
+    if wide is eqn or eqn.primitive.name in moves.RULES:
+        return forms
+    totals = (arithmetic.total(x.terms) if isinstance(x, Sum) else x for x in forms)
+    return [*map(widening.rounded, totals, (y.aval.dtype for y in eqn.outvars))]
 
 
 def _name(eqn: Equation) -> str:
@@ -199,9 +245,11 @@ def _makes_copies(eqn: Equation) -> bool:
 
 
 def _is_ordinary(eqn: Equation) -> bool:
-    """Whether every operand and result is an array of numbers, and is not empty."""
+    """Whether every operand and result is an array of numbers, and cannot be empty."""
     return all(
-        type(x.aval) is ShapedArray and x.aval.dtype in _NUMERIC and 0 not in x.aval.shape
+        type(x.aval) is ShapedArray
+        and x.aval.dtype in _NUMERIC
+        and jaxprs.is_never_empty(x.aval.shape)
         for x in (*eqn.invars, *eqn.outvars)
     )
 
@@ -210,13 +258,7 @@ def _attempt(eqn: Equation, rewritten: Callable[[], list[Value]]) -> Program | N
     """Traces what might stand for `eqn`. Its results must have the same types and shardings."""
     try:
         program = jaxprs.trace(rewritten)
-    except (NoRule, jaxprs.Inconclusive):
+    except REFUSALS:
         return None
-    except Exception:
-        # On an explicit mesh, JAX refuses many a reshape, and has no public class for the refusal.
-        shardings = (getattr(x.aval, "sharding", None) for x in (*eqn.invars, *eqn.outvars))
-        if any(any(layout.partitions(sharding, 0)) for sharding in shardings):
-            return None
-        raise
     pairs = zip(program.results, eqn.outvars, strict=True)
     return program if all(jaxprs.same_type(x.array, y.aval) for x, y in pairs) else None

@@ -12,15 +12,17 @@ from typing import Any, TypeAlias
 import jax
 from jax import Array
 from jax.extend import core, source_info_util
-from jax.interpreters import ad, batching, mlir
 
 from tfops._core.static import Dim, is_static
-from tfops._core.unstable import interpret
+from tfops._core.unstable import INLINE, interpret
 
 Equation: TypeAlias = Any  # A `JaxprEqn`, but JAX's annotations give its operands no shapes.
 Jaxpr: TypeAlias = Any  # Open or closed. The newest JAX has one class for both.
 
+Source: TypeAlias = Any  # The `source_info` of an equation.
+
 Inconclusive = core.InconclusiveDimensionOperation
+variable = core.Var
 
 _TYPICAL_LENGTH = 64
 
@@ -108,6 +110,19 @@ def same_type(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
+def type_of(x: Any) -> Any:
+    """The type of an array. A `Program`'s results are types already."""
+    return x if isinstance(x, jax.core.ShapedArray) else jax.typeof(x)
+
+
+def converted(x: Array, kind: Any) -> Array:
+    """`x` in the dtype of the type `kind`, and weakly typed if that is."""
+    if (own := jax.typeof(x)).dtype == kind.dtype and own.weak_type == kind.weak_type:
+        return x
+    wanted = {"new_dtype": kind.dtype, "weak_type": kind.weak_type, "sharding": None}
+    return jax.lax.convert_element_type_p.bind(x, **wanted)
+
+
 def scan_arity(eqn: Equation) -> tuple[int, int]:
     """How many of a scan's operands are constants, and how many are carried."""
     if "num_consts" in eqn.params:
@@ -116,14 +131,19 @@ def scan_arity(eqn: Equation) -> tuple[int, int]:
     return len(constants), len(carried)
 
 
+def is_inlined(eqn: Equation) -> bool:
+    """Whether JAX stages the body of this `jit` with no call around it."""
+    return eqn.params["inline"] is INLINE
+
+
 def defined_at(jaxpr: Jaxpr) -> str:
     """The name, file and line of the function that `jaxpr` was traced from."""
     return jaxpr.jaxpr.debug_info.func_src_info
 
 
-def frames(eqn: Equation) -> list[tuple[str, int]]:
-    """The files and lines of the calls that made `eqn`, innermost first."""
-    traceback = eqn.source_info.traceback
+def frames(source: Source) -> list[tuple[str, int]]:
+    """The files and lines of the calls that led to `source`, innermost first."""
+    traceback = source.traceback
     return [(frame.file_name, frame.line_num) for frame in traceback.frames] if traceback else []
 
 
@@ -135,28 +155,9 @@ def elements(shape: Iterable[Dim]) -> int:
     return int(size._evaluate(dict.fromkeys(size._get_vars(), _TYPICAL_LENGTH)))
 
 
-def amend(function: Callable[..., Array], x: Array, *others: Array) -> Array:
-    """`function(x, *others)`, which to differentiation is the identity on `x`.
-
-    Unlike a `custom_jvp`, it can also be transposed, and so can stand in a linear function.
-    """
-    return _amend_p.bind(x, *others, function=function)
-
-
-def _amend(*operands: Array, function: Callable[..., Array]) -> Array:
-    return function(*operands)
-
-
-def _batch_amend(operands: Any, axes: Any, *, function: Callable[..., Array]) -> tuple[Array, int]:
-    size = next(x.shape[axis] for x, axis in zip(operands, axes, strict=True) if axis is not None)
-    x = batching.bdim_at_front(operands[0], axes[0], size)
-    return amend(jax.vmap(function, (0, *axes[1:])), x, *operands[1:]), 0
-
-
-_amend_p = core.Primitive("tfops_amend")
-_amend_p.def_impl(_amend)
-_amend_p.def_abstract_eval(lambda x, *_, function: x)
-ad.primitive_jvps[_amend_p] = lambda xs, tangents, function: (amend(function, *xs), tangents[0])
-ad.primitive_transposes[_amend_p] = lambda g, _, *others, function: [g, *[None] * len(others)]
-batching.primitive_batchers[_amend_p] = _batch_amend
-mlir.register_lowering(_amend_p, mlir.lower_fun(_amend, multiple_results=False))
+def is_never_empty(shape: Iterable[Dim]) -> bool:
+    """Whether each length is 1 or more, for all values of any symbolic variables."""
+    try:
+        return all(length >= 1 for length in shape)
+    except Inconclusive:
+        return False

@@ -10,7 +10,7 @@ from jax import Array, lax
 from tfops._core import layout
 from tfops._core.static import Shape
 from tfops._core.unstable import bind
-from tfops._untile import factors
+from tfops._untile import bounds, factors
 from tfops._untile.factors import Factor
 from tfops._untile.forms import (
     Copies,
@@ -88,8 +88,8 @@ def _reshape(eqn: Equation, x: Form) -> Form:
 
 def _slice(eqn: Equation, x: Form) -> Form:
     starts, stops, strides = map(eqn.params.get, ("start_indices", "limit_indices", "strides"))
-    for axis, bounds in enumerate(zip(starts, stops, strides or [1] * len(starts), strict=True)):
-        x = window(x, axis, *bounds)
+    for axis, ends in enumerate(zip(starts, stops, strides or [1] * len(starts), strict=True)):
+        x = window(x, axis, *ends)
     return x
 
 
@@ -127,8 +127,12 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
     last = len(indices.shape) - 1
 
     # Where all choices are alike, as when beams that share a memory are reordered, take the first.
-    clamps = eqn.params["mode"] != lax.GatherScatterMode.FILL_OR_DROP
-    if clamps and all(factors.core_length(x.axes[i]) == sizes[i] == 1 for i in indexed):
+    # That needs the indices in range, or clipped: any other reads a fill, or has no gradient.
+    is_alike = all(factors.core_length(x.axes[i]) == sizes[i] == 1 for i in indexed) and (
+        eqn.params["mode"] == lax.GatherScatterMode.CLIP
+        or bounds.are_within(indices.core, [x.shape[i] for i in indexed])
+    )
+    if is_alike:
         axes = tuple(map(factors.copies, indices.shape))
         indices = Copies(lax.full_like(indices.core, 0, shape=(1,) * len(axes)), axes)
         x = expand_along(x, set(range(len(sizes))) - {*whole, *indexed})
@@ -139,7 +143,7 @@ def _gather(eqn: Equation, x: Form, indices: Form) -> Form:
     core_sizes = tuple(x.core.shape[i] if i in whole else n for i, n in enumerate(sizes))
     (core,) = bind(eqn, x.core, indices.core, slice_sizes=core_sizes)
     # If that moved nothing, keep the same array, so that a loop which carries it sees no change.
-    if clamps and core_sizes == x.core.shape and same_type(*map(jax.typeof, (core, x.core))):
+    if is_alike and core_sizes == x.core.shape and same_type(*map(jax.typeof, (core, x.core))):
         core = x.core
     offsets = (x.axes[i] if i in whole else factors.data(sizes[i]) for i in kept)
     batches = iter(indices.axes[:last])

@@ -64,7 +64,7 @@ def _checkpoint(interpreter: "Interpreter", eqn: Equation, operands: Values) -> 
     program, prevent_cse = jaxprs.trace(body), eqn.params["prevent_cse"]
     prevent_cse = any(prevent_cse) if isinstance(prevent_cse, tuple) else prevent_cse
     call = jax.checkpoint(program, prevent_cse=prevent_cse, policy=eqn.params["policy"])
-    return [*map(Value.of, call(), histories)]
+    return [*map(Value.but, histories, call())]
 
 
 def _common(first: Form | None, second: Form | None) -> Form | None:
@@ -92,7 +92,7 @@ def _cond(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[V
         dataclasses.replace(ys[0], tiles=frozenset().union(*(y.tiles for y in ys)))
         for ys in outcomes
     )
-    return [*map(Value.of, lax.switch(index.array, branches), histories)]
+    return [*map(Value.but, histories, lax.switch(index.array, branches))]
 
 
 def _loop_body(
@@ -107,7 +107,7 @@ def _loop_body(
     likes = [_worth_keeping(x.form) for x in initial]
 
     def turn(trial: "Interpreter", state: list[Form], step: list[Form]) -> tuple[Any, Any]:
-        results = trial.run(body, [*constants, *map(Value.of, state + step, [*initial, *steps])])
+        results = trial.run(body, [*constants, *map(Value.but, [*initial, *steps], state + step)])
         carried = []
         for i, like in enumerate(likes):
             try:
@@ -119,7 +119,8 @@ def _loop_body(
     while True:
         trial = interpreter.fork()
         state = [_cross(trial, eqn, *pair) for pair in zip(initial, likes, strict=True)]
-        program = jaxprs.trace(functools.partial(turn, trial), state, [x.best for x in steps])
+        rows = [x.form or plain(x.array) for x in steps]
+        program = jaxprs.trace(functools.partial(turn, trial), state, rows)
         if len(program.results[0]) == len(state):
             interpreter.journal.add(trial.journal)
             return program, state
@@ -129,19 +130,19 @@ def _scan(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[V
     first, count = jaxprs.scan_arity(eqn)
     constants, initial, xs = operands[:first], operands[first:][:count], operands[first + count :]
     is_array = (type(x.aval) is ShapedArray for x in eqn.invars[first:])
-    if eqn.params["length"] == 0 or not all(is_array):
+    if not (jaxprs.is_never_empty([eqn.params["length"]]) and all(is_array)):
         raise NoRule
     # The cores are scanned over, once any copies along the scanned axis have been made.
     cores, steps = [], []
     for x in xs:
-        stack = merge(_cross(interpreter, eqn, x, expand_along(merge(x.best), [0])))
+        stack = merge(_cross(interpreter, eqn, x, x.form and expand_along(merge(x.form), [0])))
         step = Copies(lax.index_in_dim(stack.core, 0, keepdims=False), stack.axes[1:])
         cores.append(stack.core)
-        steps.append(Value.of(step, x))
+        steps.append(x.but(step))
     body, state = _loop_body(interpreter, eqn, constants, initial, steps)
     options = {key: eqn.params[key] for key in ("length", "reverse", "unroll")}
     state, ys = lax.scan(body, state, cores, **options)
-    return [*map(Value.of, state, initial), *map(Value, ys)]
+    return [*map(Value.but, initial, state), *map(Value, ys)]
 
 
 def _while(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[Value]:
@@ -153,10 +154,10 @@ def _while(interpreter: "Interpreter", eqn: Equation, operands: Values) -> list[
     body, state = _loop_body(interpreter, eqn, operands[first:second], initial, ())
 
     def goes_on(state: list[Form]) -> Array:
-        return interpreter.run(test, [*operands[:first], *map(Value.of, state, initial)])[0].array
+        return interpreter.run(test, [*operands[:first], *map(Value.but, initial, state)])[0].array
 
     state = lax.while_loop(jaxprs.trace(goes_on, state), lambda state: body(state)[0], state)
-    return [*map(Value.of, state, initial)]
+    return [*map(Value.but, initial, state)]
 
 
 def _on_arrays(interpreter: "Interpreter", eqn: Equation) -> Callable[..., tuple[Array, ...]]:

@@ -5,10 +5,9 @@ become a free axis of the other. Along a contracted axis they are summed out fir
 concatenation becomes a sum of products.
 """
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import jax.numpy as jnp
@@ -18,10 +17,12 @@ from jax import Array, lax
 from tfops._core.dtypes import is_kind
 from tfops._core.static import Dim
 from tfops._core.unstable import bind
+from tfops._kernels.products import fenced
 from tfops._untile import factors
 from tfops._untile.arithmetic import Sum, accumulator, sum_as, times, total
+from tfops._untile.contractions import Subscripts, contract
 from tfops._untile.forms import Copies, Form, Joined, NoRule, cut, expand_along, join
-from tfops._untile.jaxprs import Equation, amend
+from tfops._untile.jaxprs import Equation
 
 Labels: TypeAlias = list[int]
 
@@ -83,7 +84,7 @@ def _dot_of_copies(eqn: Equation, a: Copies, b: Copies, dtype: np.dtype) -> Copi
         *(b.axes[j] for j in b_free),
     )
     if all(a.axes[i] == b.axes[j] for i, j in paired.items()):
-        (core,) = bind(eqn, a.core, b.core, preferred_element_type=dtype)
+        core = fenced(lambda *xs: bind(eqn, *xs, preferred_element_type=dtype)[0])(a.core, b.core)
     else:
         indices = [
             *(_Index(size, i, j, False) for pair in summed for size, i, j in _held(a, b, *pair)),
@@ -138,39 +139,4 @@ def _contract(
     """The einsum of two cores that `indices` describes."""
     (a_labels, b_labels, kept), sizes = _subscripts(indices)
     a, b = (lax.reshape(x, [sizes[n] for n in own]) for x, own in ((a, a_labels), (b, b_labels)))
-    # What one operand alone holds, and the result does not, is summed before the product.
-    lone = set(a_labels).symmetric_difference(b_labels).difference(kept)
-    a_axes, b_axes = ([i for i, n in enumerate(own) if n in lone] for own in (a_labels, b_labels))
-    a_rest, b_rest = ([n for n in own if n not in lone] for own in (a_labels, b_labels))
-
-    def einsum(a: Array, b: Array, **options: Any) -> Array:
-        return jnp.einsum(a, a_rest, b, b_rest, kept, **options)
-
-    if not lone:
-        return einsum(a, b, precision=precision, preferred_element_type=dtype)
-    if is_kind(dtype, jnp.complexfloating):
-        raise NoRule
-    a_sum, b_sum = lax.reduce_sum(a.astype(dtype), a_axes), lax.reduce_sum(b.astype(dtype), b_axes)
-    result = einsum(a_sum, b_sum, precision=precision, preferred_element_type=dtype)
-    if is_kind(dtype, jnp.integer):
-        return result
-    return amend(functools.partial(_restore_nans, einsum, a_axes, b_axes), result, a, b)
-
-
-def _restore_nans(
-    einsum: Callable[..., Array], a_axes: Labels, b_axes: Labels, result: Array, a: Array, b: Array
-) -> Array:
-    """`inf * (1 - 2)` is infinite, but `inf * 1 - inf * 2`, which the program asked for, is NaN."""
-
-    def infinite(x: Array, axes: Labels) -> Array:
-        return jnp.isinf(x).any(axes).astype(jnp.float32)
-
-    def mixed(x: Array, axes: Labels) -> Array:
-        return (~(x > 0).all(axes) & ~(x < 0).all(axes)).astype(jnp.float32)
-
-    def restored() -> Array:
-        clashes = einsum(infinite(a, a_axes), mixed(b, b_axes))
-        clashes += einsum(mixed(a, a_axes), infinite(b, b_axes))
-        return jnp.where(clashes > 0, jnp.nan, result)
-
-    return lax.cond(jnp.isinf(result).any(), restored, lambda: result)
+    return contract(a, b, Subscripts(*map(tuple, (a_labels, b_labels, kept))), precision, dtype)

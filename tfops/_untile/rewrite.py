@@ -1,50 +1,62 @@
-"""Traces a call, rewrites it, and runs the better of the two programs."""
+"""Runs a function once, and rewrites each of its ops as it is bound.
 
+The function gets the rewritten arrays, and we keep their forms on the side. So nothing has to be
+put right afterwards: its results, its side effects and its errors are its own.
+"""
+
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-import jax
 from jax.core import Tracer
 
-from tfops._core.trees import pick
-from tfops._untile import derivatives, jaxprs
+from tfops._core.trees import flatten
+from tfops._untile import intercept
 from tfops._untile.interpreter import Interpreter
-from tfops._untile.jaxprs import Program
-from tfops._untile.values import Built, Journal
+from tfops._untile.values import Built, Journal, Value
 
 
-def run(call: Callable[[], Any]) -> tuple[Any, Journal | None]:
-    """The result of `call()`, and what became of its tiles, or None if it cannot be traced.
-
-    The call is a closure, so whatever is static in it stays static, with no list of such arguments.
-    """
-    rebuilds = []
-
-    def traced_leaves() -> list[Tracer]:
-        tracers, rebuild = pick(call(), lambda x: isinstance(x, Tracer))
-        rebuilds.append(rebuild)
-        return tracers
-
+def run(call: Callable[[], Any]) -> tuple[Any, Journal]:
+    """The result of `call()`, and what became of its tiles."""
+    journal = Journal()
+    rewriter = _Rewriter(Interpreter(journal, outcome=journal))
     try:
-        program = jaxprs.trace(traced_leaves)
-    except (TypeError, jax.errors.JAXIndexError):
-        # The call needs concrete values, as an `if` does. Any other error is raised again below.
-        program = None
-    if program is None or derivatives.outlive_the_trace(program.jaxpr):
-        return call(), None
-
-    rewritten, journal = _rewrite(Interpreter(), program)
-    # If some other op needs the pairwise differences stored, recomputing them in blocks is a loss.
-    if any(journal.tiles.get(tile) for tile in journal.paired):
-        rewritten, journal = _rewrite(Interpreter(pairs_in_blocks=False), program)
-    chosen = rewritten if journal.rewrites else program
-    return rebuilds[0](chosen()), journal
+        with intercept.intercepted(rewriter):
+            result = call()
+        journal.note_built(map(rewriter.value, flatten(result)[0]), Built(None))
+    finally:
+        rewriter.values.clear()  # This drops what was traced in case it was needed, and was not.
+    return result, journal
 
 
-def _rewrite(interpreter: Interpreter, program: Program) -> tuple[Program, Journal]:
-    def arrays() -> list[Any]:
-        values = interpreter.run(program.jaxpr, [])
-        interpreter.journal.note_built(values, Built(None))
-        return [value.array for value in values]
+@dataclasses.dataclass
+class _Rewriter:
+    """Hands each op to the interpreter. `values` has what is known of arrays, by their identity."""
 
-    return jaxprs.trace(arrays), interpreter.journal
+    interpreter: Interpreter
+    values: dict[int, Value] = dataclasses.field(default_factory=dict)
+
+    def primitive(self, primitive: Any, args: list[Any], params: Any) -> Any:
+        operands = [*map(self.value, args)]
+        if not self.interpreter.may_gain(primitive.name, operands):
+            return primitive.bind(*args, **params)
+        eqn = intercept.equation(primitive, args, params)
+        arrays = [*map(self._remember, self.interpreter.step(eqn, operands))]
+        return arrays if primitive.multiple_results else arrays[0]
+
+    def call(self, call: intercept.Call, args: list[Any]) -> list[Any]:
+        name, operands = call.primitive.name, [*map(self.value, args)]
+        if name == "custom_vjp_call":  # Its backward function need not be linear.
+            op = f"the custom_vjp {call.functions[0].debug_info.func_name}"
+            self.interpreter.journal.note_built(operands, Built(intercept.here(), op))
+        elif self.interpreter.may_gain(name, operands):
+            return [*map(self._remember, self.interpreter.run(call.stage(*args), operands))]
+        return call.bind(*args)
+
+    def value(self, x: Any) -> Value:
+        return self.values.get(id(x)) or Value(x)
+
+    def _remember(self, value: Value) -> Any:
+        if isinstance(value.array, Tracer) and not value.is_plain:
+            self.values[id(value.array)] = value
+        return value.array

@@ -6,25 +6,27 @@ from typing import NamedTuple
 
 import jax
 from jax import Array
+from jax.core import ShapedArray
 
+from tfops._untile import widening
 from tfops._untile.arithmetic import Sum, total
 from tfops._untile.distances import Differences
 from tfops._untile.forms import Form, build, plain
-from tfops._untile.jaxprs import Equation
+from tfops._untile.jaxprs import Equation, Source, converted, type_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Tile:
-    """An equation that makes copies, and the one whose source line stands for it."""
+    """An equation that makes copies, and the place in the source that stands for it."""
 
     eqn: Equation
-    site: Equation
+    site: Source
 
 
 class Built(NamedTuple):
-    """Why a tile had to be built: for the equation `site`, or else as a result."""
+    """Why a tile had to be built: for the op at `site`, or else as a result."""
 
-    site: Equation | None
+    site: Source | None
     op: str = ""
     unprofitable: bool = False
 
@@ -35,7 +37,8 @@ class Value:
     """An array, and a form of it if it has copies.
 
     Both are traced, and whichever no later op reads is dropped as dead code. So an array is built
-    at most once, and by the program's own equations unless a rewrite has paid.
+    at most once, and by the program's own equations unless a rewrite has paid. The form of a
+    float16 array is float32: see `widening.py`.
 
     Attributes:
         terms: If it is a product that was split, what it is the sum of.
@@ -52,20 +55,31 @@ class Value:
     tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
 
     @property
+    def is_plain(self) -> bool:
+        """Whether nothing is known of it but its array."""
+        return not (self.form or self.terms or self.differences)
+
+    @property
     def best(self) -> Form:
         """The form, or if there is none, the array as one."""
-        return self.form or plain(self.array)
+        return self.form or plain(widening.widened(self.array))
 
     @staticmethod
-    def of(form: Form | Sum, like: "Value | None" = None) -> "Value":
-        """The value that `form` stands for, with the `saved` and `tiles` of `like`."""
+    def of(form: Form | Sum, kind: ShapedArray, like: "Value | None" = None) -> "Value":
+        """The value of type `kind` that `form` stands for, with the history of `like`."""
         if isinstance(form, Sum):
-            return dataclasses.replace(Value.of(total(form.terms)), terms=form.terms)
+            return dataclasses.replace(Value.of(total(form.terms), kind), terms=form.terms)
+        array = converted(build(form), kind)
         if not form.has_copies:
-            return Value(build(form))
+            return Value(array)
         if like is None:
-            return Value(build(form), form)
-        return Value(build(form), form, saved=like.saved, tiles=like.tiles)
+            return Value(array, form)
+        return Value(array, form, saved=like.saved, tiles=like.tiles)
+
+    def but(self, form: Form) -> "Value":
+        """A value with the same dtype and history, and another form."""
+        is_weak = all(jax.typeof(core).weak_type for core in jax.tree.leaves(form))
+        return Value.of(form, type_of(self.array).update(weak_type=is_weak), self)
 
 
 @dataclasses.dataclass
@@ -84,6 +98,9 @@ class Journal:
         for value in values:
             for tile in value.tiles:
                 self.tiles[tile] = self.tiles.get(tile) or reason
+
+    def has_removed(self, tiles: Iterable[Tile]) -> bool:
+        return not any(map(self.tiles.get, tiles))
 
     def add(self, other: "Journal") -> None:
         self.rewrites += other.rewrites

@@ -14,7 +14,18 @@ _MULTIPLY_ADDS_PER_MOVE = 32
 # XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
 # gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
 _PER_ELEMENT = {
-    **dict.fromkeys(["tfops_amend", "sharding_constraint", "reshard"], 0.0),
+    **dict.fromkeys(
+        [
+            "tfops_amend",
+            "tfops_borrow",
+            "tfops_fence",
+            "tfops_shortcut",
+            "tfops_veil",
+            "sharding_constraint",
+            "reshard",
+        ],
+        0.0,
+    ),
     **dict.fromkeys([*CHEAP, "reshape", "squeeze", "transpose"], 0.25),
     **dict.fromkeys(["broadcast_in_dim", "tile", "tfops_tile", "slice", "split", "unstack"], 0.5),
     **dict.fromkeys(COSTLY, 1.0),
@@ -67,7 +78,7 @@ def _flops(eqn: Equation) -> float:
     if name in PRODUCTS:
         return 2 * _multiply_adds(eqn)
     computes = name in CHEAP | COSTLY or name.startswith(
-        ("reduce", "cum", "arg", "tfops_tile_grad")
+        ("reduce", "cum", "arg", "tfops_tile_grad", "tfops_running")
     )
     return max(_sizes(eqn)) if computes else 0
 

@@ -3,8 +3,6 @@
 import numpy as np
 from jax import Array, lax
 
-from tfops._kernels.platforms import by_platform
-
 
 def store(x: Array) -> Array:
     """Stops fusion at this point, by means of a loop that never runs.
@@ -13,7 +11,3 @@ def store(x: Array) -> Array:
     """
     never = lax.optimization_barrier(np.False_)
     return lax.while_loop(lambda _: never, lax.optimization_barrier, x)
-
-
-def store_on_cpu(x: Array) -> Array:
-    return by_platform(x, cpu=store, default=lambda x: x)
