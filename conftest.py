@@ -1,21 +1,25 @@
 """Settings for the tests and the docstring examples."""
 
+import collections
 import contextlib
 import gc
 import itertools
 import os
-import zlib
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import tfops
 from tfops._core import public
 from tfops._core.devices import PLATFORMS
 from tfops._define import registry
+
+pytest_plugins = ["vacuity"]
+pytest.register_assert_rewrite("every_op", "layer", "support")
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # oneDNN picks its kernels by processor, and they differ on NaN. The oracle must be one everywhere.
@@ -46,28 +50,27 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("tfops")
+# Hypothesis would also draw the constants in our source, so that any edit changed the cases.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_addoption(parser):
     parser.addoption("--platform", choices=PLATFORMS, help="fail unless JAX runs on this platform")
-    parser.addoption("--share", metavar="K/N", help="run only share K of N of the heavy sweeps")
 
 
-def pytest_collection_modifyitems(config, items):
-    """A sweep is a heavy test of each op or of many seeds. Tile, split and fill are always run."""
-    turn, count = map(int, (config.getoption("share") or "0/1").split("/"))
-    of_ops = {op.function.__doc__ for op in tfops.ops()}
+@pytest.hookimpl(tryfirst=True)  # Before pytest selects by markers.
+def pytest_collection_modifyitems(items):
+    of_ops, cases = {op.function.__doc__ for op in tfops.ops()}, collections.Counter()
 
-    def is_left_out(item):
-        if isinstance(item, pytest.DoctestItem):  # tfops.tf repeats each op's docstring.
-            return item.name.startswith("tfops.tf.") and item.dtest.docstring in of_ops
-        given = item.callspec.params if hasattr(item, "callspec") else {}
-        is_sweep = item.get_closest_marker("heavy") and given.keys() & {"op", "seed"}
-        is_heart = getattr(given.get("op"), "name", None) in ("fill", "split", "tile", "tile_grad")
-        return is_sweep and not is_heart and (zlib.crc32(item.nodeid.encode()) - turn) % count
+    def is_repeat(item):  # tfops.tf has each op's docstring too.
+        is_doctest = isinstance(item, pytest.DoctestItem)
+        return is_doctest and item.name.startswith("tfops.tf.") and item.dtest.docstring in of_ops
 
-    config.hook.pytest_deselected(items=[*filter(is_left_out, items)])
-    items[:] = itertools.filterfalse(is_left_out, items)
+    items[:] = itertools.filterfalse(is_repeat, items)
+    for item in items:
+        cases[function := item.nodeid.partition("[")[0]] += 1
+        if (mark := item.get_closest_marker("heavy_after")) and cases[function] > mark.args[0]:
+            item.add_marker("heavy")
 
 
 def pytest_configure(config):

@@ -17,8 +17,9 @@ def load_declarations() -> None:
     sys.modules["tfops"] = importlib.util.module_from_spec(spec)
     for package in pkgutil.iter_modules([ROOT / "tfops"]):
         if package.ispkg and package.name.startswith("_"):
-            for module in pkgutil.iter_modules([ROOT / "tfops" / package.name]):
-                importlib.import_module(f"tfops.{package.name}.{module.name}")
+            folder, prefix = str(ROOT / "tfops" / package.name), f"tfops.{package.name}."
+            for module in pkgutil.walk_packages([folder], prefix):
+                importlib.import_module(module.name)
 
 
 def tidied(path: str, text: str) -> str:

@@ -54,6 +54,7 @@ def _module(module: str, names: Names) -> str:
     return "\n".join(
         [
             f'"""{docstring}"""\n\n{NOTICE}\n',
+            "from tfops import _old_pickles  # noqa: F401" * (module == "tfops"),
             "from tfops._core.absent import explain_absence as _explain_absence",
             *_imports(names),
             f"\n{_all(names)}\n\n__getattr__ = _explain_absence(__name__)\n",
@@ -61,19 +62,42 @@ def _module(module: str, names: Names) -> str:
     )
 
 
-def _layer_module(module: str, names: Names) -> str:
+def _layer_module(module: str, lines: list[str]) -> str:
     """It needs no stub, since its ops have theirs beside their definitions."""
     docstring = DOCSTRINGS.get(module, f"What tfops has of `{module.removeprefix('tfops.')}`.")
     return "\n".join(
         [
             f'"""{docstring}"""\n\n{NOTICE}\n',
             "import typing as _typing\n",
-            "from tfops._tf.absent import explain_absence as _explain_absence",
-            *_imports(names),
-            f"\n{_all(names)}\n",
-            "if not _typing.TYPE_CHECKING:\n    __getattr__ = _explain_absence(__name__)\n",
+            "from tfops._tf.advice import explain_absence as _explain_absence",
+            *lines,
+            "\nif not _typing.TYPE_CHECKING:\n    __getattr__ = _explain_absence(__name__)\n",
         ]
     )
+
+
+def _v1_module(module: str, names: Names, inherited: Names) -> str:
+    """It imports all of version 2's module, and names only what differs."""
+    # Version 2 is still being imported, so it has no `__all__` yet, nor this package's parent.
+    starred = {name: inherited[name] for name in inherited.keys() - {"__version__", "compat"}}
+    own = {name: source for name, source in names.items() if starred.get(name) != source}
+    imports = [
+        f"import {module}.{name} as {name}"  # With `from`, Python would find version 2's.
+        if source == module
+        else f"from {source} import {original} as {name}"
+        for name, (source, original) in own.items()
+    ]
+    star = f"from {module.replace(V1, LAYER)} import *"
+    if own.keys() & inherited.keys():
+        imports = [
+            "MYPY = False  # mypy keeps the first meaning of a name, and Python the last.",
+            f"if not MYPY:\n    {star}\n",
+            *imports,
+            f"if MYPY:\n    {star}  # type: ignore[assignment, no-redef, unused-ignore]\ndel MYPY",
+        ]
+    elif inherited:
+        imports.append(star)
+    return _layer_module(module, imports)
 
 
 def _stub(module: str, names: Names) -> str:
@@ -118,9 +142,12 @@ def files() -> Iterator[tuple[str, str]]:
     packages = {module.rpartition(".")[0] for module in modules}
     for module, names in modules.items():
         path = module.replace(".", "/") + ("/__init__" if module in packages else "")
-        if f"{module}.".startswith(f"{LAYER}."):
-            yield f"{path}.py", _layer_module(module, names)
+        if f"{module}.".startswith(f"{V1}."):
+            inherited = modules.get(module.replace(V1, LAYER), {})
+            yield f"{path}.py", _v1_module(module, names, inherited)
+        elif f"{module}.".startswith(f"{LAYER}."):
+            yield f"{path}.py", _layer_module(module, [*_imports(names), f"\n{_all(names)}"])
         else:
             yield f"{path}.py", _module(module, names)
             yield f"{path}.pyi", _stub(module, names)
-    yield "tfops/_tf/ops.pyi", "\n".join([NOTICE, *signatures.on_tensors()])
+    yield "tfops/_tf/functions/ops.pyi", "\n".join([NOTICE, *signatures.on_tensors()])

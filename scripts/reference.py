@@ -42,7 +42,7 @@ NAMESPACES = {
 
 def _is_on_page(path: str, namespace: str) -> bool:
     owner = max((each for each in INTRODUCTIONS if path.startswith(f"{each}.")), key=len)
-    is_lifted_op = SOURCES[path][0] == "tfops._tf.ops"
+    is_lifted_op = SOURCES[path][0] == "tfops._tf.functions.ops"
     return owner == namespace and not is_lifted_op and not path.startswith("tfops.tf.compat.v1.")
 
 

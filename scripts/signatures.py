@@ -9,10 +9,9 @@ import math
 from inspect import Parameter, Signature
 
 from tfops._core.dtypes import string
-from tfops._define.folding import KINDS
 from tfops._define.registry import Op
-from tfops._tf import ops as lifted
-from tfops._tf.dtypes import DType
+from tfops._tf.functions import ops as lifted
+from tfops._tf.values.dtype_objects import DType
 
 PREAMBLE = """\
 # mypy: disable-error-code="overload-overlap"
@@ -27,10 +26,10 @@ from jax import Array
 
 from tfops._core.devices import DeviceLike
 from tfops._core.dtypes import DTypeLike, StringDType
-from tfops._core.shape_values import ShapeValue
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, HostInts, StringsLike, TensorLike
+from tfops._static.shape_values import ShapeValue
+from tfops._static.arguments import IntLike, IntsLike
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, HostInts, StringsLike, TensorLike
 from tfops._kernels.windows import Padding
 from tfops._ops.boxes import CombinedNonMaxSuppression
 from tfops._ops.order import TopK
@@ -89,7 +88,7 @@ def _variants(op: Op) -> list[Signature]:
             variants.append(_variant(signature, chosen, of_strings, carriers[0]))
 
     result = result.replace("Tensor", "Array")
-    kind = KINDS.get(inspect.unwrap(op.function))
+    kind = op._kind
     if kind and kind.gives_shape_values:
         chosen = dict.fromkeys(kind.operands.split(), "HostInts")
         variants.append(_variant(signature, chosen, result.replace("Array", "Array | ShapeValue")))
@@ -113,7 +112,8 @@ def on_tensors() -> list[str]:
     """The stub of the ops in `tfops.tf`, where any argument may be or hold a tensor."""
     lines = [
         "from typing import Any\n",
-        "from tfops._tf.dtypes import DType\nfrom tfops._tf.tensor import Tensor\n",
+        "from tfops._tf.values.dtype_objects import DType",
+        "from tfops._tf.values.tensor import Tensor\n",
     ]
     for name, value in sorted(vars(lifted).items()):
         if isinstance(value, DType):

@@ -27,8 +27,19 @@ SHAPE_KEEPING = [
 ]
 
 
+def case(op, *others):
+    """A test's parameters: an op, and perhaps some names."""
+    marks = [pytest.mark.core] * (op.name in ("fill", "split", "tile", "tile_grad"))
+    return pytest.param(op, *others, id="-".join([op.name, *others]), marks=marks)
+
+
 def over(ops):
-    return pytest.mark.parametrize("op", ops, ids=lambda op: op.name)
+    return pytest.mark.parametrize("op", [*map(case, ops)])
+
+
+def over_names(pairs):
+    """For pairs of an op and the name of a parameter."""
+    return pytest.mark.parametrize(("op", "name"), [case(*pair) for pair in pairs])
 
 
 def namesake(module, op):

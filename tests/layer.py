@@ -101,6 +101,7 @@ def as_tensorflow(*arrays, accepted=None, refused=None, **options):
     """A test of programs by name, each of which takes the library and `arrays`."""
     rows = (accepted or {}) | (refused or {})
 
+    @pytest.mark.heavy_after(3)
     @pytest.mark.parametrize("name", rows)
     def test(tf, quick_compiles, name):
         assert alike(tf, rows[name], *arrays, **options) == (name in (accepted or {}))

@@ -263,10 +263,10 @@ def branch(w, x):
 
 
 def loop(w, x):
-    turn, constant = w.same_shape(), w.partner(*x.shape)
+    transform, constant = w.same_shape(), w.partner(*x.shape)
 
     def body(state, step):
-        state = jnp.tanh(turn(state) + (constant * step).mean())
+        state = jnp.tanh(transform(state) + (constant * step).mean())
         return state, state * step
 
     state, states = lax.scan(body, x, w.partner(2, *x.shape), reverse=w.rng.random() < 0.5)
@@ -276,10 +276,10 @@ def loop(w, x):
 def open_loop(w, x):
     """A `while_loop` has no reverse derivative, so it runs on constants."""
     frozen = Writer(w.rng.random(), lax.stop_gradient(w.pool), w.depth)
-    turn, constant = frozen.same_shape(), frozen.partner(*x.shape)
+    transform, constant = frozen.same_shape(), frozen.partner(*x.shape)
 
     def body(state):
-        return state[0] + 1, jnp.tanh(turn(state[1]) * constant)
+        return state[0] + 1, jnp.tanh(transform(state[1]) * constant)
 
     return x * lax.while_loop(lambda state: state[0] < 2, body, (0, lax.stop_gradient(x)))[1]
 

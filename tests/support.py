@@ -14,8 +14,9 @@ import pytest
 
 import tfops
 from tfops._define.samples import Call, apply
+from tfops._jax import interception
 from tfops._tools.trials import Trial, is_array
-from tfops._untile import api, intercept
+from tfops._untile import api
 
 ROOT = Path(__file__).parent.parent
 
@@ -61,7 +62,7 @@ def untiled_for_certain(function):
 
     @functools.wraps(function, updated=())
     def call(*args, **kwargs):
-        if not intercept.is_staging():
+        if not interception.is_staging():
             return jax.jit(lambda: call(*args, **kwargs))()
         with api.observer(observer := api.Observer(rewrites=True)):
             result = tfops.untile(function)(*args, **kwargs)
@@ -154,6 +155,7 @@ def as_tensorflow(accepted=None, refused=None):
     """
     rows = (accepted or {}) | (refused or {})
 
+    @pytest.mark.heavy_after(3)
     @pytest.mark.parametrize("name", rows)
     def test(tf, quick_compiles, name):
         call, x = rows[name]

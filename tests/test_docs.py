@@ -11,10 +11,15 @@ from tfops._tools import cli, tables
 pytestmark = pytest.mark.cpu
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+LINK = r"\]\((?!https:|#)([^)#]+)"
 
 
-@each_page
+def each_page_with(pattern):
+    pages = [page for page in PAGES if re.search(pattern, page.read_text("utf-8"))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@each_page_with("```(pycon|console)\n")
 def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     if ".serialize(" in page.read_text("utf-8"):
@@ -39,10 +44,15 @@ def test_code_runs_and_prints_what_is_shown(page, own_registry, capsys, monkeypa
             )
 
 
-@each_page
+@each_page_with(LINK)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8")):
+    for target in re.findall(LINK, page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_no_page_has_code_that_is_left_unchecked():
+    for text in (page.read_text("utf-8") for page in PAGES):
+        assert "```python\n" not in text or re.search("```(pycon|console)\n", text)
 
 
 def test_the_words_for_dtypes_are_explained():

@@ -31,6 +31,7 @@ ARGUMENTS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(("name", "function"), inspect.getmembers(ported, inspect.isfunction))
 def test_runs_unchanged(tf, quick_compiles, name, function):
     theirs, ours = partial(function, tf), partial(function, tfops)

@@ -1,5 +1,6 @@
 """The public modules: current, complete, and what pickles name."""
 
+import collections
 import operator
 import pickle
 import types
@@ -8,10 +9,11 @@ import pytest
 
 import tfops
 from every_op import OPS
-from support import A, run_python
+from support import ROOT, A, run_python
 from tfops._core.public import SOURCES
 
 
+@pytest.mark.heavy
 def test_the_generated_files_are_current():
     pytest.importorskip("ruff")
     assert run_python("-m", "scripts.generate", "--check").stdout == "", "Run `make generated`."
@@ -46,6 +48,11 @@ def test_new_pickles_name_only_public_modules():
     values = [operator.attrgetter(path.removeprefix("tfops."))(tfops) for path in SOURCES]
     values = [value for value in values if isinstance(value, type | types.FunctionType)]
     values += [tfops.shape(A(2)), tfops.math.top_k([1]), tfops.string, tfops.testing.Call(1, a=2)]
+    array, reference = tfops.tf.TensorArray("int32", 1).write(0, 7), tfops.tf.constant(3).ref()
+    stored = pickle.dumps([array, reference])
+    assert b"tfops._" not in stored
+    array, reference = pickle.loads(stored)
+    assert (int(array.read(0)), int(reference.deref())) == (7, 3)
     for value in values:
         assert b"tfops._" not in pickle.dumps(value), value
         assert repr(pickle.loads(pickle.dumps(value))) == repr(value)
@@ -55,3 +62,8 @@ def test_a_star_import_leaves_the_standard_typing_alone():
     names = {}
     exec("import typing\nfrom tfops import *", names)
     assert (names["typing"].__name__, names["tile"]) == ("typing", tfops.tile)
+
+
+def test_no_two_private_modules_have_one_name():
+    names = collections.Counter(path.name for path in ROOT.glob("tfops/_*/**/[a-z]*.py"))
+    assert [name for name, count in names.items() if count > 1] == []

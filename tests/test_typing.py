@@ -69,5 +69,6 @@ def test_the_checker_judges_a_users_program_and_every_sample_rightly(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.heavy
 def test_what_the_checker_accepts_runs(quick_compiles):
     typed_program.good(jnp.ones((2, 2)), tfops.constant(["a", "b"], width=1), 2, np.int8(0), "cpu")

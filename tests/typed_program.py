@@ -9,6 +9,7 @@ from jax import Array
 
 import tfops
 from tfops import StringArray
+from tfops.tf.compat import v1
 from tfops.typing import (
     ArrayLike,
     DeviceLike,
@@ -22,6 +23,12 @@ from tfops.typing import (
     TensorLike,
     TopK,
 )
+
+
+def version_1(x: tfops.tf.Tensor) -> None:
+    assert_type(v1.tile(x, [2]), tfops.tf.Tensor)
+    v1.nn.dropout(x, keep_prob=0.5)
+    v1.nn.relu(x, keep_prob=0.5)  # type: ignore[call-arg]
 
 
 def good(x: Array, words: StringArray, n: Dim, axis: IntLike, where: DeviceLike) -> None:

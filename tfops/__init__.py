@@ -2,13 +2,23 @@
 
 # `make generated` writes this file from the declarations in the private modules.
 
-from tfops import bitwise, dtypes, image, linalg, math, nn, random, signal, testing
+from tfops import (
+    _old_pickles,  # noqa: F401
+    bitwise,
+    dtypes,
+    image,
+    linalg,
+    math,
+    nn,
+    random,
+    signal,
+    testing,
+)
 from tfops import typing as typing
+from tfops._arrays.strings import StringArray
 from tfops._core.absent import explain_absence as _explain_absence
 from tfops._core.devices import device
-from tfops._core.static import broadcast_static_shape
-from tfops._core.strings import StringArray
-from tfops._define.constants import (
+from tfops._define.public_constants import (
     bfloat16,
     bool,
     complex64,
@@ -131,6 +141,7 @@ from tfops._ops.unary import (
     tan,
     tanh,
 )
+from tfops._static.arguments import broadcast_static_shape
 from tfops._tools.explain import explain
 from tfops._untile.api import untile
 from tfops._version import __version__

@@ -12,13 +12,11 @@ from jax import Array
 from tfops import bitwise, dtypes, image, linalg, math, nn, random, signal, testing
 from tfops import tf as tf
 from tfops import typing as typing
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, HostInts, StringsLike, TensorLike
 from tfops._core.devices import DeviceLike, device
 from tfops._core.dtypes import DTypeLike, StringDType
-from tfops._core.shape_values import ShapeValue
-from tfops._core.static import IntLike, IntsLike, broadcast_static_shape
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, HostInts, StringsLike, TensorLike
-from tfops._define.constants import (
+from tfops._define.public_constants import (
     bfloat16,
     bool,
     complex64,
@@ -52,6 +50,8 @@ from tfops._define.constants import (
 from tfops._define.registry import Op, ops, register
 from tfops._define.wrappers import name_scope
 from tfops._ops.partition import Unique
+from tfops._static.arguments import IntLike, IntsLike, broadcast_static_shape
+from tfops._static.shape_values import ShapeValue
 from tfops._tf.port import port as port
 from tfops._tools.explain import explain
 from tfops._untile.api import untile

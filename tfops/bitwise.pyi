@@ -4,7 +4,7 @@
 
 from jax import Array
 
-from tfops._core.tensors import ArrayLike
+from tfops._arrays.tensors import ArrayLike
 
 __all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
 

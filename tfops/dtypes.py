@@ -3,7 +3,7 @@
 # `make generated` writes this file from the declarations in the private modules.
 
 from tfops._core.absent import explain_absence as _explain_absence
-from tfops._define.constants import (
+from tfops._define.public_constants import (
     bfloat16,
     bool,
     complex64,

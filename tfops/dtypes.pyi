@@ -1,7 +1,7 @@
 # `make generated` writes this file from the declarations in the private modules.
 
 from tfops import cast
-from tfops._define.constants import (
+from tfops._define.public_constants import (
     bfloat16,
     bool,
     complex64,

@@ -6,12 +6,12 @@ from typing import overload
 
 from jax import Array
 
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, StringsLike
 from tfops._core.dtypes import DTypeLike
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, StringsLike
 from tfops._ops.boxes import CombinedNonMaxSuppression
 from tfops._ops.resize import ResizeMethod
+from tfops._static.arguments import IntLike, IntsLike
 
 __all__ = [
     "ResizeMethod",

@@ -7,9 +7,9 @@ from typing import overload
 from jax import Array
 
 from tfops import einsum, eye, matmul, norm, tensordot
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, StringsLike
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, StringsLike
+from tfops._static.arguments import IntLike, IntsLike
 from tfops.math import l2_normalize
 
 __all__ = [

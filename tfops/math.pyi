@@ -60,11 +60,11 @@ from tfops import (
     tanh,
 )
 from tfops import divide as truediv
+from tfops._arrays.tensors import ArrayLike, HostInts, TensorLike
 from tfops._core.dtypes import DTypeLike
-from tfops._core.shape_values import ShapeValue
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.tensors import ArrayLike, HostInts, TensorLike
 from tfops._ops.order import TopK
+from tfops._static.arguments import IntLike, IntsLike
+from tfops._static.shape_values import ShapeValue
 from tfops.nn import log_softmax, softmax, softsign
 
 __all__ = [

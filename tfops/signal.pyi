@@ -6,9 +6,9 @@ from typing import overload
 
 from jax import Array
 
-from tfops._core.static import IntLike
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, StringsLike
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, StringsLike
+from tfops._static.arguments import IntLike
 
 __all__ = ["frame"]
 

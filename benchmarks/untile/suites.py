@@ -15,7 +15,8 @@ from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
 from benchmarks.untile import blocks, distances, networks, tuning
 from benchmarks.untile.layers import Model, loss_of
-from tfops._untile import jaxprs, work
+from tfops._jax.programs import pruned
+from tfops._untile import work
 
 Steps = dict[str, Callable[..., Any]]
 
@@ -37,7 +38,7 @@ def contest(loss: Callable[..., Any], args: Any, rounds: int, rivals: Steps) -> 
     for name in ("untile", *rivals):
         check_same(name, calls[name](), expected)
     times = race(calls, rounds, slow_rounds=rounds)
-    flops = {name: work.flops(jaxprs.live(traced[name].jaxpr)) for name in ("plain", "untile")}
+    flops = {name: work.flops(pruned(traced[name].jaxpr).eqns) for name in ("plain", "untile")}
     return {
         "plain ms": times["plain"] * 1e3,
         **{f"{n} MB": _megabytes(compiled[n]) for n in flops},

@@ -76,6 +76,7 @@ TRANSFORMS = [
 ]
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(("program", "shape"), PROGRAMS.values(), ids=PROGRAMS)
 def test_it_can_be_a_shape(program, shape):
     assert program(X).shape == jax.jit(program)(X).shape == shape

@@ -9,6 +9,7 @@ from support import A, agree, both_modes, refused_only_here, same
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
+@pytest.mark.heavy_after(5)
 @pytest.mark.parametrize(
     "value",
     [
@@ -126,6 +127,7 @@ def test_a_constant_does_not_wrap(tf):
     refused_only_here(tf, lambda t: t.constant(255, t.int8))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(
     ("call", "bad", "message"),
     [

@@ -47,6 +47,7 @@ def test_every_spelling(device):
     assert tfops.zeros([2], device=device).devices() == {CPUS[2]}
 
 
+@pytest.mark.heavy_after(4)
 @both_modes
 @pytest.mark.parametrize("make", PLACED.values(), ids=PLACED)
 def test_argument_and_default(mode, make):
@@ -74,6 +75,7 @@ def test_a_compiled_function_follows_the_default():
     assert make().devices() == usual
 
 
+@pytest.mark.heavy_after(9)
 @both_modes
 @pytest.mark.parametrize(
     "op",

@@ -18,6 +18,7 @@ WORDS = [b"ab", b"", b"c\0"]
 GRID = np.array([[b"a", b"bb", b"ccc"], [b"", b"\0", b"\xff"], [b"x", b"y", b"z"]], object)
 
 
+@pytest.mark.heavy
 @given(st.lists(st.binary(max_size=5), min_size=2, max_size=6), st.integers(0, 3))
 def test_ops_match_tensorflow(tf, words, count):
     strings = tfops.constant([words, words[::-1]])

@@ -47,6 +47,7 @@ EXPRESSIONS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("expression", EXPRESSIONS.values(), ids=EXPRESSIONS)
 def test_expression(tf, quick_compiles, expression):
     def ours(x):

@@ -1,6 +1,5 @@
 """Each kind of op gives, on symbolic dimensions, what its op gives on numbers."""
 
-import inspect
 import operator
 
 import jax
@@ -12,19 +11,17 @@ from jax import export
 import tfops
 from every_op import OPS, bound, over, run, samples
 from support import same
-from tfops._core.shape_values import is_symbolic, leaves, shape_value
-from tfops._define.folding import KINDS
+from tfops._static.shape_values import is_symbolic, leaves, shape_value
 from tfops._tools.trials import is_array
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
-KIND_OF = {op.name: KINDS.get(inspect.unwrap(op.function)) for op in OPS}
-WITH_A_KIND = [op for op in OPS if KIND_OF[op.name]]
+WITH_A_KIND = [op for op in OPS if op._kind]
 
 
 def operands(op, sample):
     given = bound(op, sample).arguments
-    return {key: given[key] for key in KIND_OF[op.name].operands.split() if key in given}
+    return {key: given[key] for key in op._kind.operands.split() if key in given}
 
 
 def grown(tree, n):
@@ -49,6 +46,7 @@ def agree_for_all_lengths(results):
         same(exported.call(np.zeros(n, "int32")), [np.int32(y) for y in leaves(results(n))])
 
 
+@pytest.mark.heavy_after(2)
 @over(WITH_A_KIND)
 def test_the_rule_agrees_with_its_op(op):
     symbolic = []
@@ -79,6 +77,7 @@ def test_negative_divisors(op):
     agree_for_all_lengths(lambda n: [op([n, -n, 7], y) for y in (-3, -n - 1, n + 1)])
 
 
+@pytest.mark.heavy_after(3)
 @pytest.mark.parametrize(
     "name", "add sub mul floordiv mod pow lshift rshift and_ or_ xor lt ge eq".split()
 )
@@ -98,6 +97,7 @@ def test_what_dimensions_cannot_express_is_left_to_run_time():
     agree_for_all_lengths(results)
 
 
+@pytest.mark.heavy_after(7)
 @over(WITH_A_KIND)
 def test_a_jax_array_never_turns_into_a_host_value(op):
     for sample in samples(op, tfops.int32):

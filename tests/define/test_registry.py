@@ -88,6 +88,7 @@ def test_every_family_has_ops():
     assert all(names(family=family) for family in FAMILIES)
 
 
+@pytest.mark.heavy
 def test_import_is_light_and_registers_every_module_in_any_order():
     modules = sorted((path.stem for path in ROOT.glob("tfops/_ops/[a-z]*.py")), reverse=True)
     script = f"""

@@ -92,6 +92,7 @@ def summing(tiling, source):
     return jax.jit(lambda g: cpu.sum_tiles(g, tiling=tiling, devices=1, source=source))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("tiling", BRANCHES, ids=str)
 def test_each_branch(tiling):
     _, passes = cpu.plan(tiling, tfops.float32)
@@ -113,6 +114,7 @@ def test_the_plan_is_what_a_cpu_runs(tiling):
     assert sums("tpu") == (1, 0)
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize(("source", "tiling"), FIRST_PASSES, ids=str)
 def test_each_source(source, tiling):
     first = cpu.plan(tiling, tfops.float32, source)[1][0]
@@ -143,6 +145,7 @@ def test_integers_are_exact(tiling, dtype):
     same(tfops.tile_grad(g.astype(dtype), tiling.multiples), exact_sum(g, tiling).astype(dtype))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", ROUNDINGS)
 @given(tiling=tilings())
 @example(tiling=Tiling((33,), (99_991,)))
@@ -153,6 +156,7 @@ def test_accuracy(dtype, tiling):
     assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", ROUNDINGS)
 def test_accuracy_among_several_devices(dtype):
     tiling = Tiling((64,), (100_000,))

@@ -25,6 +25,7 @@ SYMBOLIC = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("op", SYMBOLIC.values(), ids=SYMBOLIC)
 def test_symbolic_dimensions(op):
     def both(x):

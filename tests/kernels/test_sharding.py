@@ -36,6 +36,7 @@ def pull_back(f):
     return lambda x: jax.vjp(f, x)[1](jax.tree.map(lambda y: y * y, f(x)))[0]
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(
     ("ours", "reference"),
     [
@@ -53,6 +54,7 @@ def test_an_unsharded_axis_needs_no_communication(mesh, ours, reference):
             assert all(shard_shape(y)[0] == 2 for y in jax.tree.leaves(result))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("copies", [2, 3, 4, 9])
 def test_tiling_a_sharded_axis(mesh, copies):
     host = A(12, 2, dtype="f")
@@ -116,6 +118,7 @@ def test_two_mesh_axes(types, spec):
             same(tfops.tile_grad(result, multiples), host * np.prod(multiples, dtype="f"))
 
 
+@pytest.mark.heavy_after(1)
 def test_splitting_a_sharded_axis(mesh):
     host = A(16, 2, dtype="f")
     x = shard(host, mesh, "x")
@@ -162,6 +165,7 @@ def test_sharded_strings(mesh):
     assert tfops.split(tiled, [1, -1])[1].tolist() == (words * 3)[1:]
 
 
+@pytest.mark.heavy_after(1)
 def test_shard_map(mesh):
     @jax.shard_map(in_specs=(P("x"), P()), out_specs=P("x"))
     def f(x, token):

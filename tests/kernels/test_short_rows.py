@@ -16,6 +16,7 @@ def is_stored(function, x):
     return "while" in jax.jit(function).lower(x).as_text()
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("name", ["sigmoid", "log_sigmoid", "softplus"])
 def test_values_and_derivatives_are_those_of_the_plain_function(name):
     def everything(f):

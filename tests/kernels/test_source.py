@@ -34,6 +34,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize(("function", "source"), SOURCES.values(), ids=SOURCES)
 def test_source(function, source, monkeypatch):
     found, plan = [], cpu.plan

@@ -58,6 +58,7 @@ STACKS = [
 ]
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("names", STACKS, ids=" of ".join)
 def test_tile(names):
     def result(tile):

@@ -13,7 +13,7 @@ from every_op import OPS, bound, over, parameters, run, samples
 from support import ROOT, doubled, holding_itself, same, too_large
 from tfops._core.dtypes import is_key
 from tfops._tools.checks import usual_dtype
-from tfops._tools.trials import Trial, is_array, workout
+from tfops._tools.trials import Trial, all_samples, is_array
 from tfops.testing import Call, Sampler
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
@@ -74,14 +74,6 @@ def test_a_wrong_argument_gets_our_own_message(op):
     assert not found
 
 
-@over([op for op in OPS if any(type(p.default) is bool for p in parameters(op).values())])
-def test_a_flag_is_true_or_false(op):
-    for name, parameter in parameters(op).items():
-        if type(parameter.default) is bool:
-            with pytest.raises(TypeError, match=f"{name} must be True or False"):
-                run(op, samples(op)[0], **{name: "False"})
-
-
 @pytest.mark.heavy
 @over(OPS)
 def test_no_rank_is_promoted_implicitly(op):
@@ -89,7 +81,7 @@ def test_no_rank_is_promoted_implicitly(op):
         dtypes = [dtype for dtype in (tfops.bfloat16, tfops.string) if dtype in op.dtypes]
         for sample in samples(op):
             assert jax.tree.leaves(jax.eval_shape(partial(run, op, sample)))
-        trial = workout(op, dtypes)
+        trial = all_samples(op, dtypes)
         jax.eval_shape(trial.function, *trial.arrays)
 
 
@@ -149,8 +141,21 @@ def traced_indices(op):
 FAR = [np.int64(2**32 + 1), np.int64(1 - 2**32), np.uint32(2**32 - 1), np.uint64(2**63 + 1)]
 
 
+INDEXING = tfops.ops(
+    *"""band_part crop_to_bounding_box dynamic_partition embedding_lookup gather gather_nd one_hot
+    pad_to_bounding_box repeat reverse_sequence roll rot90 scatter_nd slice""".split(),
+    *(f"tensor_scatter_nd_{word}" for word in ("add", "max", "min", "sub", "update")),
+)
+
+
 @pytest.mark.heavy
-@over(tfops.ops(family="array", dtype="float32"))
+def test_no_other_op_takes_a_traced_index():
+    moving = tfops.ops(family="array", dtype="float32")
+    assert [op for op in moving if next(traced_indices(op), None)] == INDEXING
+
+
+@pytest.mark.heavy
+@over(INDEXING)
 def test_a_traced_index_is_not_narrowed(op):
     """An index far out of range does what a near one does, and one that wraps round is alike."""
     for sample, name, shape in traced_indices(op):

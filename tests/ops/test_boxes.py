@@ -34,6 +34,7 @@ def test_plain(tf, spread):
         same(image.non_max_suppression(*call), ask(tf, tf.image.non_max_suppression, call))
 
 
+@pytest.mark.heavy_after(1)
 @spreads
 def test_padded(tf, spread):
     boxes, scores = scene([2, 700], spread)
@@ -44,6 +45,7 @@ def test_padded(tf, spread):
     )
 
 
+@pytest.mark.heavy_after(1)
 @spreads
 @pytest.mark.parametrize("own", [1, 3])
 def test_combined(tf, spread, own):

@@ -24,6 +24,7 @@ def test_a_cast_out_of_range_saturates():
     same(tfops.cast([np.nan, 3e9], tfops.int32), np.int32([0, 2**31 - 1]))
 
 
+@pytest.mark.heavy
 def test_wide_results_narrow_without_x64():
     assert tfops.cast(INTS, tfops.int64).dtype == tfops.int32
     with pytest.raises(TypeError, match="jax_enable_x64"):

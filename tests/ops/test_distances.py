@@ -27,6 +27,7 @@ SCIPY = {
 rows = arrays("float32", (3, 5), elements=st.sampled_from([0.5, 1, 2, 7.25]))
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("name", SCIPY)
 @settings(max_examples=10)
 @given(x=rows, y=rows)

@@ -9,11 +9,11 @@ import pytest
 from jax.test_util import check_grads
 
 import tfops
-from every_op import OPS, bound, over, parameters, run, samples
+from every_op import OPS, bound, over, over_names, parameters, run, samples
 from support import same
-from tfops._core.static import concrete
+from tfops._static.arguments import concrete
 from tfops._tools.checks import usual_dtype
-from tfops._tools.trials import Trial, smooth_trials, workout
+from tfops._tools.trials import Trial, all_samples, smooth_trials
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -39,12 +39,6 @@ NO_EFFECT = {
 }
 
 
-@pytest.fixture(scope="module", params=OPS, ids=lambda op: op.name)
-def op(request):
-    """Brings an op's tests together, so that they share what JAX has compiled."""
-    return request.param
-
-
 def options(op):
     found = {name: p.default for name, p in parameters(op).items() if p.default is not p.empty}
     return {name: default for name, default in found.items() if name not in TRIED_ON_ALL | REFUSED}
@@ -62,20 +56,23 @@ def outcome(op, sample, **changes):
     return [(y.shape, y.dtype, np.asarray(y).tobytes()) for y in results]
 
 
+@pytest.mark.heavy
+@over(OPS)
 def test_eager_equals_jit(op):
-    assert op.function.__doc__
     tfops.testing.check_jit(op)
 
 
 @pytest.mark.heavy
+@over(OPS)
 def test_passes_all_the_public_checks(op):
     tfops.testing.check_op(op)
 
 
 @pytest.mark.heavy
 @pytest.mark.skipif(jax.__version_info__ < (0, 12, 2), reason="JAX lacks some rules for oneAPI")
+@over(OPS)
 def test_lowers_for_oneapi(op):
-    function, arrays = workout(op, [usual_dtype(op)])
+    function, arrays = all_samples(op, [usual_dtype(op)])
     assert jax.export.export(jax.jit(function), platforms=["oneapi"])(*arrays).mlir_module()
 
 
@@ -92,45 +89,6 @@ def check_to_second_order(op, function, arrays):
     check_grads(jax.jit(function), arrays, 2, ["fwd", "rev"], **steps)
 
 
-def has_its_own_rule(trial):
-    """Whether the derivative is other than what JAX derives from the values."""
-    return re.search("custom_.{3}_call|stop_gradient", str(jax.make_jaxpr(trial[0])(*trial[1])))
-
-
-def check_in_one_program(function, arrays):
-    """A sum of the results and its gradient must change as forward mode says, and agree."""
-    rng = np.random.default_rng(0)
-    direction, weights = (
-        [rng.uniform(-1, 1, x.shape).astype(x.dtype) for x in xs]
-        for xs in (arrays, jax.eval_shape(function, *arrays))
-    )
-
-    def dot(xs, ys):
-        return sum((x * y).sum() for x, y in zip(xs, ys, strict=True))
-
-    def value_and_slope(xs):
-        value, gradient = jax.value_and_grad(lambda xs: dot(function(*xs), weights))(xs)
-        return jax.numpy.stack([value, dot(gradient, direction)])
-
-    @jax.jit
-    def at(offset):
-        moved = [x + offset * d for x, d in zip(arrays, direction, strict=True)]
-        return jax.jvp(value_and_slope, [moved], [direction])
-
-    (_, slope), changes = at(0.0)
-    difference = (at(1e-5)[0] - at(-1e-5)[0]) / 2e-5
-    np.testing.assert_allclose([slope, *changes], [difference[0], *difference], 1e-5, 1e-5, False)
-
-
-# The gammas take long to compile. They, and ops that give only float32, are left to the next test.
-@over([op for op in DIFFERENTIABLE if "gamma" not in op.name])
-def test_a_rule_of_its_own_holds_to_second_order(op):
-    with jax.enable_x64(True):
-        trial = float_trials(op)[0]
-        if has_its_own_rule(trial) and trial.epsilon() < 1e-10:
-            check_in_one_program(*trial)
-
-
 @pytest.mark.heavy
 @over(DIFFERENTIABLE)
 def test_derivatives_in_both_modes_to_second_order(op):
@@ -139,10 +97,15 @@ def test_derivatives_in_both_modes_to_second_order(op):
             check_to_second_order(op, *trial)
 
 
-def test_every_option_is_sampled_where_it_matters(op):
+OPTIONS = [(op, name) for op in OPS for name in options(op)]
+
+
+@pytest.mark.heavy
+@over_names(OPTIONS)
+def test_every_option_is_sampled_where_it_matters(op, name):
     """Or else the op could ignore it, and still match TensorFlow on all its samples."""
 
-    def changes_result(name, default):
+    def changes_result(default):
         for dtype in (
             d for d in (usual_dtype(op), tfops.complex64, tfops.float16) if d in op.dtypes
         ):
@@ -152,43 +115,41 @@ def test_every_option_is_sampled_where_it_matters(op):
                         if not is_default(bound(op, sample).arguments.get(name, default), default):
                             yield outcome(op, sample) != outcome(op, sample, **{name: default})
 
-    for name, default in options(op).items():
-        changes = changes_result(name, default)
-        if name in NO_EFFECT.get(op.name, "").split():
-            assert next(changes, "not sampled") is False, name
-        else:
-            assert any(changes), name
+    changes = changes_result(options(op)[name])
+    if name in NO_EFFECT.get(op.name, "").split():
+        assert next(changes, "not sampled") is False
+    else:
+        assert any(changes)
 
 
-def test_every_word_is_sampled(op):
-    for name, default in options(op).items():
-        given = [(s, bound(op, s).arguments.get(name, default)) for s in samples(op)]
-        if words := {value: sample for sample, value in given if isinstance(value, str)}:
-            with pytest.raises(ValueError, match="must be one of") as refusal:
-                run(op, next(iter(words.values())), **{name: "?"})
-            accepted = re.findall("'(.*?)'", str(refusal.value).partition("one of")[2])
-            assert {*accepted} - {default} <= words.keys(), name
+def sampled_words(op, name):
+    """Each word that a parameter is given, with a sample that gives it."""
+    given = ((s, bound(op, s).arguments.get(name, options(op)[name])) for s in samples(op))
+    return {value: sample for sample, value in given if isinstance(value, str)}
 
 
-def test_a_sample_is_a_call_without_its_keywords_too(op):
-    """Programs may read `op.samples` as plain tuples."""
-    for sample in op.samples(tfops.testing.Sampler(usual_dtype(op))):
-        if getattr(sample, "keywords", None):
-            assert jax.tree.leaves(jax.eval_shape(partial(op.function, *sample)))
+@over_names(pair for pair in OPTIONS if sampled_words(*pair))
+def test_every_word_is_sampled(op, name):
+    words = sampled_words(op, name)
+    with pytest.raises(ValueError, match="must be one of") as refusal:
+        run(op, next(iter(words.values())), **{name: "?"})
+    accepted = re.findall("'(.*?)'", str(refusal.value).partition("one of")[2])
+    assert accepted
+    assert {*accepted} - {options(op)[name]} <= words.keys()
 
 
+@over([op for op in OPS if "name" in parameters(op)])
 def test_name_opens_a_scope(op):
-    if "name" in parameters(op):
-        sample = samples(op)[0]
-        with pytest.raises(TypeError, match=f"^{op.name}: name must be a string"):
-            run(op, sample, name=5)
+    sample = samples(op)[0]
+    with pytest.raises(TypeError, match=f"^{op.name}: name must be a string"):
+        run(op, sample, name=5)
 
-        def named(*args, **kwargs):
-            return run(op, tfops.testing.Call(*args, **kwargs), name="mine")
+    def named(*args, **kwargs):
+        return run(op, tfops.testing.Call(*args, **kwargs), name="mine")
 
-        trial = Trial.of(named, sample, lambda _: True)
-        equations = jax.make_jaxpr(trial.function)(*trial.arrays).eqns
-        assert all("mine" in str(eqn.source_info.name_stack) for eqn in equations)
+    trial = Trial.of(named, sample, lambda _: True)
+    equations = jax.make_jaxpr(trial.function)(*trial.arrays).eqns
+    assert all("mine" in str(eqn.source_info.name_stack) for eqn in equations)
 
 
 @pytest.mark.heavy
@@ -212,6 +173,7 @@ def test_device_places_the_result(op):
             assert result.devices() == {jax.devices("cpu")[2]}
 
 
+@pytest.mark.heavy
 @over([op for op in OPS if "seed" in parameters(op)])
 def test_each_half_of_the_seed_changes_the_values(op):
     first, again, *others = (

@@ -25,11 +25,13 @@ dims = st.lists(st.sampled_from([-1, 0, 1, 1, 2, 2, 3]), max_size=4)
 some_dtypes = st.sampled_from(dtypes.BOOL + dtypes.NUMBER)
 
 
+@pytest.mark.heavy
 @given(dims, st.sampled_from([3, 2.5, True, 1j, "ab", [1], np.array(2, "f2"), np.array(2.0)]))
 def test_fill_matches_tensorflow(tf, x64, dims, value):
     agree(tf, tf.fill, tfops.fill, dims, value, gradient=True)
 
 
+@pytest.mark.heavy_after(1)
 @given(dims, some_dtypes, st.sampled_from(["zeros", "ones"]))
 def test_zeros_and_ones_match_tensorflow(tf, x64, dims, dtype, name):
     agree(tf, getattr(tf, name), getattr(tfops, name), dims, dtype)
@@ -106,6 +108,7 @@ def test_like_ops_ignore_values():
     same(jax.grad(lambda x: tfops.ones_like(x).sum())(x), np.zeros(2))
 
 
+@pytest.mark.heavy
 def test_a_merely_huge_result_raises():
     script = """
 import jax, tfops

@@ -15,7 +15,7 @@ import tfops
 from every_op import OPS, over
 from support import A, cpu_mesh, same, same_trees
 from tfops._tools.checks import usual_dtype
-from tfops._tools.trials import is_array, trials, workout
+from tfops._tools.trials import all_samples, is_array, trials
 
 pytestmark = [pytest.mark.cpu, pytest.mark.usefixtures("quick_compiles")]
 
@@ -58,7 +58,7 @@ def test_an_explicit_mesh_may_shard_any_axis(op):
 @pytest.mark.heavy
 @over(OPS)
 def test_a_sharded_batch_gives_what_one_device_gives(op):
-    function, arrays = workout(op, dtypes_of(op)[:2])
+    function, arrays = all_samples(op, dtypes_of(op)[:2])
     expected = jax.jit(function)(*arrays)
     for mesh in (cpu_mesh(2, AxisType.Auto), cpu_mesh(2), cpu_mesh(3)):
 
@@ -80,7 +80,7 @@ def test_each_device_may_have_operands_of_its_own(op):
         return jax.tree.map(lambda y: jnp.asarray(y)[None], results)
 
     dtypes = dtypes_of(op)[:2]
-    function, first = workout(op, dtypes)
+    function, first = all_samples(op, dtypes)
     second = [trial.arrays for dtype in dtypes for trial in trials(op, dtype, seed=1)]
     expected = stack(*(jax.jit(function)(*arrays) for arrays in (first, second)))
     mesh, both = cpu_mesh(2, AxisType.Auto), stack(first, second)

@@ -49,6 +49,7 @@ OF_INTEGERS = {
 }
 
 
+@pytest.mark.heavy_after(3)
 @pytest.mark.parametrize("name", CASES | OF_INTEGERS)
 def test_is_refused_eagerly_and_missing_under_jit(name):
     function, bad, expected = (CASES | OF_INTEGERS)[name]

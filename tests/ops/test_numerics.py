@@ -21,7 +21,7 @@ from every_op import (
 )
 from support import ask, same
 from tfops._core.dtypes import is_narrow_float
-from tfops._core.unstable import equations_within
+from tfops._jax.equations import equations_within
 from tfops._tools.trials import Trial, is_inexact
 from tfops.testing import Call
 
@@ -105,9 +105,12 @@ def narrow_sums(function, *arrays):
 READ_ONCE = {"sort", "math.top_k", "tensor_scatter_nd_update"}
 
 
-@over([op for op in OPS if op.differentiable and op.name not in READ_ONCE])
+WITH_SLOPES = [op for op in OPS if op.differentiable and op.name not in READ_ONCE]
+
+
+@over([op for op in WITH_SLOPES if {*NARROW} & {*op.dtypes}])
 def test_no_sum_is_taken_in_16_bits(op):
-    for dtype in {*NARROW} & {*op.dtypes}:
+    for dtype in (dtype for dtype in NARROW if dtype in op.dtypes):
         for sample in samples(op, dtype):
             for call in with_arrays_for_floats(op, sample, dtype):
                 function, arrays = Trial.of(op.function, call, is_inexact).inexact_part()
@@ -134,6 +137,7 @@ MANY_READS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", ["bfloat16", pytest.param("float16", marks=pytest.mark.heavy)])
 @pytest.mark.parametrize("read", MANY_READS.values(), ids=MANY_READS)
 def test_a_gradient_of_many_terms_is_rounded_once(read, dtype):
@@ -210,6 +214,7 @@ WHOLE_QUOTIENTS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("divide", WHOLE_QUOTIENTS.values(), ids=WHOLE_QUOTIENTS)
 def test_a_whole_quotient_is_exact(divide):
     for result in (
@@ -224,14 +229,26 @@ def test_a_whole_quotient_is_exact(divide):
 INEXACT_ANYWAY = ("nn.softmax", "nn.gelu", "nn.log_poisson_loss", "random.")
 
 
+def divisions_by_a_scalar(function, arrays):
+    equations = equations_within(jax.make_jaxpr(function)(*arrays).eqns)
+    pairs = (eqn.invars for eqn in equations if eqn.primitive.name == "div")
+    return [
+        (x, y)
+        for x, y in pairs
+        if is_inexact(x.aval)
+        and not hasattr(x, "val")
+        and (hasattr(y, "val") or y.aval.shape != x.aval.shape)
+    ]
+
+
 @over([op for op in tfops.ops(dtype="float32") if not op.name.startswith(INEXACT_ANYWAY)])
 def test_no_op_leaves_a_scalar_divisor_for_xla_to_invert(op):
     for sample in samples(op, tfops.float32):
-        trial = Trial.of(op.function, sample, is_inexact)
-        for eqn in equations_within(jax.make_jaxpr(trial.function)(*trial.arrays).eqns):
-            if eqn.primitive.name == "div" and is_inexact(eqn.outvars[0].aval):
-                x, y = eqn.invars
-                assert hasattr(x, "val") or (not hasattr(y, "val") and y.aval.shape == x.aval.shape)
+        assert not divisions_by_a_scalar(*Trial.of(op.function, sample, is_inexact))
+
+
+def test_a_division_by_a_scalar_would_be_found():
+    assert divisions_by_a_scalar(lambda x: x / 41, [MULTIPLES])
 
 
 def test_two_divisions_are_not_merged():
@@ -318,6 +335,7 @@ def test_a_gradient_that_is_finite_in_tensorflow_is_the_same(tf, op):
                 np.testing.assert_allclose(found[finite], expected[finite], 1e-4, 1e-5)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("root", [tfops.sqrt, tfops.math.rsqrt, tfops.math.reciprocal])
 def test_a_masked_singularity_has_no_gradient(root):
     def masked(x):
@@ -330,6 +348,7 @@ def test_a_masked_singularity_has_no_gradient(root):
     assert np.isinf(jax.grad(root)(0.0))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("order", ["euclidean", 1, 3, 0.5])
 def test_the_gradient_of_a_norm_is_zero_at_zero(order):
     x = jnp.array([[0.0, 0], [3, 4]])
@@ -373,6 +392,7 @@ def test_no_elementwise_step_overflows_float32(op):
     check_against_float64(op, tfops.float32)
 
 
+@pytest.mark.heavy_after(3)
 @pytest.mark.parametrize(
     ("function", "x", "slope"),
     [

@@ -38,6 +38,7 @@ BY_THE_DATA = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("call", BY_THE_DATA.values(), ids=BY_THE_DATA)
 def test_a_length_that_depends_on_traced_data_takes_a_size(quick_compiles, call):
     n = np.int32([0, 1, 1, 3, 4])
@@ -65,6 +66,7 @@ def test_stitch_undoes_partition_under_jit():
     same(jax.jit(round_trip)(V + 1, np.int32([2, 0, 2, 1, 0, 7])), np.float32([1, 2, 3, 4, 5, 0]))
 
 
+@pytest.mark.heavy_after(1)
 @both_modes
 @pytest.mark.parametrize(
     "x",

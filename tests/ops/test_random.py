@@ -17,6 +17,7 @@ seeds = st.lists(st.integers(-(2**31), 2**31 - 1), min_size=2, max_size=2).map(n
 COUNT = 20_000
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("x64", [False, pytest.param(True, marks=pytest.mark.heavy)], indirect=True)
 @pytest.mark.parametrize("dtype", tfops.ops("stateless_uniform")[0].dtypes, ids=str)
 @settings(max_examples=3)
@@ -31,6 +32,7 @@ def test_uniform_is_tensorflows_bit_for_bit(tf, x64, dtype, seed):
     assert agree(tf, tf.random.stateless_uniform, random.stateless_uniform, *args)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", [np.int32([1, -2]), np.int64([-(2**40), 2**62])], ids=str)
 def test_whole_range_and_split_are_tensorflows(tf, seed):
     with jax.enable_x64(True):
@@ -40,6 +42,7 @@ def test_whole_range_and_split_are_tensorflows(tf, seed):
             assert agree(tf, tf.random.stateless_uniform, random.stateless_uniform, *args)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", tfops.ops("stateless_normal")[0].dtypes, ids=str)
 def test_normal_is_tensorflows_to_rounding(tf, quick_compiles, x64, dtype):
     args = ([1001], np.int32([3, 4]), 0.0, 1.0, dtype)
@@ -183,6 +186,7 @@ def test_gamma_at_every_scale():
     np.testing.assert_allclose(np.mean(slopes, 0, float), 1, 0.01)
 
 
+@pytest.mark.heavy
 def test_a_traced_mean_that_the_result_cannot_hold_gives_the_missing_value():
     events = jax.jit(lambda rates: random.stateless_poisson([3], [1, 2], rates))
     same(events(np.float32([1e10, np.inf, 0])), np.int32([-(2**31), -(2**31), 0]))

@@ -56,6 +56,7 @@ def test_sizes_at_random(tf, quick_compiles, method):
             )
 
 
+@pytest.mark.heavy
 def test_many_pixels_for_each_new_one(tf):
     images = np.sin(A(2, 41, 50, 2, dtype="f"))
     call = images, [3, 2], "bilinear", False, True

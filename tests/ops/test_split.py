@@ -22,6 +22,7 @@ shapes = st.lists(st.integers(0, 4), min_size=1, max_size=3)
 some_dtypes = st.sampled_from(["bool", "int64", "float16", "float32", "complex128"])
 
 
+@pytest.mark.heavy_after(1)
 @given(shapes, some_dtypes, st.data())
 def test_split_matches_tensorflow(tf, x64, shape, dtype, data):
     axis = data.draw(st.integers(-len(shape), len(shape) - 1))
@@ -31,6 +32,7 @@ def test_split_matches_tensorflow(tf, x64, shape, dtype, data):
     agree(tf, tf.split, tfops.split, A(*shape, dtype=dtype), how, axis, gradient=True)
 
 
+@pytest.mark.heavy_after(1)
 @given(shapes, some_dtypes, st.data())
 def test_slice_matches_tensorflow(tf, x64, shape, dtype, data):
     begin = [data.draw(st.integers(0, n)) for n in shape]

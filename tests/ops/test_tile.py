@@ -134,6 +134,7 @@ def test_tile_grad_refuses(mode, args, shape, message):
         mode(lambda *args: tfops.tile_grad(*args, shape=shape))(*args)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", dtypes.NUMERIC, ids=str)
 def test_copies_are_exact_to_the_bit(dtype):
     if dtype.itemsize == 1:

@@ -17,6 +17,7 @@ from tfops._kernels import running
 from tfops._tools.trials import Trial
 
 
+@pytest.mark.heavy_after(1)
 @both_modes
 @pytest.mark.parametrize("width", [7, 14, 28])
 def test_the_last_sample_of_a_crop_is_where_tensorflows_is(tf, mode, width):
@@ -45,6 +46,7 @@ def levelled(x, axis, reverse, product=False):
     return running._levelled(jnp.asarray(x), axis=axis, reverse=reverse, product=product)
 
 
+@pytest.mark.heavy_after(1)
 @both_modes
 @pytest.mark.parametrize("reverse", [False, True])
 @pytest.mark.parametrize("sign", [1, -1])
@@ -59,6 +61,7 @@ def test_running_sums_never_turn_back(mode, reverse, sign, count, cumsum):
     same(sums[:, ::order], np.cumsum(x[:, ::order], 1, np.float64).astype("f"), 64)
 
 
+@pytest.mark.heavy_after(1)
 @both_modes
 @pytest.mark.parametrize("factor", [0.99, 1.01])
 def test_nor_do_running_products(mode, factor):
@@ -83,6 +86,7 @@ PRODUCTS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("product", PRODUCTS.values(), ids=PRODUCTS)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_a_reduction_of_a_product_with_a_constant(product, dtype):
@@ -110,6 +114,7 @@ def test_a_primitive_that_is_not_known_is_not_folded():
     assert [int(function()) for _ in range(3)] == [1, 2, 3]
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(
     "make",
     [
@@ -158,6 +163,7 @@ def test_any_one_operand_may_vary_in_shard_map(op):
                 assert x.shape == (2, *y.shape)
 
 
+@pytest.mark.heavy_after(3)
 @both_modes
 @pytest.mark.parametrize(
     ("start", "stop", "num"),
@@ -197,6 +203,7 @@ OF_SQUARES = {
 }
 
 
+@pytest.mark.heavy_after(5)
 @both_modes
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("exponent", [125, 70, -90, -120])
@@ -209,6 +216,7 @@ def test_a_sum_on_the_way_stays_in_range(mode, dtype, exponent, name):
     )
 
 
+@pytest.mark.heavy_after(1)
 @both_modes
 def test_large_values_are_averaged_and_normalized(mode):
     x = np.float32([3e38, 3e38, 3e38, -3e38])
@@ -223,6 +231,7 @@ def test_large_values_are_averaged_and_normalized(mode):
     same(mode(jax.grad(tfops.norm))(x / 4), np.float32([0.5, 0.5, 0.5, -0.5]), 2)
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize(
     "read",

@@ -11,7 +11,7 @@ import pytest
 import tfops
 from layer import jit
 from support import A, same
-from tfops._tf import absent
+from tfops._tf import advice
 
 t = tfops.tf
 
@@ -43,7 +43,7 @@ def test_what_stays_out_names_a_way(use, way_out):
 def test_every_name_in_the_advice_exists():
     roots = {"tf": t, "tfops": tfops, "jax": jax, "jnp": jnp}
     importlib.import_module("jax.export")
-    names = re.findall(r"\b(tf|tfops|jax|jnp)\.([\w.]*\w)", " ".join(absent._ADVICE))
+    names = re.findall(r"\b(tf|tfops|jax|jnp)\.([\w.]*\w)", " ".join(advice._ADVICE))
     assert len(names) > 20
     for root, path in names:
         operator.attrgetter(path)(roots[root])

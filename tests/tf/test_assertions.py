@@ -23,6 +23,7 @@ def fails(call, library):
     return False
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("word", OF_PAIRS + OF_SIGNS)
 def test_values_are_judged_as_by_tensorflow(tf, word):
     rest = [0.0] * (word in OF_PAIRS)
@@ -66,6 +67,7 @@ def test_a_message_shows_the_users_words_and_values():
         t.debugging.assert_less(t.constant(X), 1.0, "Mine {0}.", summarize=2)
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize(
     "check",
     [

@@ -95,6 +95,7 @@ def run(function, *values):
     return jax.block_until_ready(function(*(np.array(x, np.int32) for x in values)))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("name", CASES)
 def test_raises_eagerly_and_under_jit(name):
     program, good, bad, words = CASES[name]
@@ -133,6 +134,7 @@ TRANSFORMATIONS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("transform", TRANSFORMATIONS.values(), ids=TRANSFORMATIONS)
 def test_holds_under_a_transformation(transform):
     function = transform(tfops.port(read))
@@ -160,6 +162,7 @@ GUARDED = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("program", GUARDED.values(), ids=GUARDED)
 def test_never_fires_where_the_code_does_not_run(program):
     def total(x, i):
@@ -185,6 +188,7 @@ def test_with_the_checks_off_a_read_is_missing_in_a_nested_port_too():
     assert np.isnan(jit(tfops.port(read), checks=False)(X, np.array(3, "i")))
 
 
+@pytest.mark.heavy
 def test_an_exported_program_needs_no_tfops(tmp_path):
     pytest.importorskip("flatbuffers")
     exported = jax.export.export(jit(read), platforms=["cpu", "cuda", "tpu"])(X, np.int32([0, 1]))

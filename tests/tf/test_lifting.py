@@ -11,8 +11,8 @@ from every_op import OPS, namesake, over, samples
 from layer import as_tensorflow
 from support import A
 from tfops._define.samples import apply
+from tfops._jax.programs import pruned
 from tfops._tools.trials import Trial, is_array
-from tfops._untile.jaxprs import live
 
 t = tfops.tf
 
@@ -27,7 +27,7 @@ def test_every_op_is_there_with_its_signature_and_docstring():
 
 def steps(function, arrays):
     """The primitives that the results need, apart from conversions."""
-    eqns = live(jax.make_jaxpr(function)(*arrays))
+    eqns = pruned(jax.make_jaxpr(function)(*arrays)).eqns
     inner = (
         x
         for y in eqns
@@ -82,6 +82,9 @@ test_arguments = as_tensorflow(
         "int64 indices": lambda t, x: t.gather(x, t.argmax(x)),
         "whole NumPy floats": lambda t, x: t.convert_to_tensor(np.ones(2), t.int32) * np.ones(2),
         "floats among sizes": lambda t, x: t.zeros([1, t.cast(t.shape(x), t.float32)[1]]),
+        "whole floats that are no sizes": lambda t, x: t.nn.softmax_cross_entropy_with_logits(
+            [t.constant(1.0), t.constant(0.0)], x[0, :2]
+        ),
         "einsum": lambda t, x: t.einsum("ij,kj", x, x),
     },
     refused={"two widths": lambda t, x: t.stack([t.argmax(x[0]), t.size(x)])},

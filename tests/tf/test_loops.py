@@ -51,7 +51,7 @@ test_loops = as_tensorflow(
     accepted={
         "a static count": lambda t, x, n: counted(t, 3, lambda i, y: y * x, x),
         "a count from a shape": lambda t, x, n: counted(t, t.size(x), lambda i, y: y * x[i], x),
-        "no turn": lambda t, x, n: counted(t, 0, lambda i, y: y * x, x),
+        "no iteration": lambda t, x, n: counted(t, 0, lambda i, y: y * x, x),
         "a traced count, bounded": lambda t, x, n: counted(
             t, n, lambda i, y: y * x, x, maximum_iterations=4
         ),
@@ -79,6 +79,7 @@ test_loops = as_tensorflow(
 )
 
 
+@pytest.mark.heavy_after(1)
 @eagerly_and_under_jit
 def test_an_unbounded_loop_has_both_derivatives(mode):
     total = tfops.port(lambda x, **options: t.reduce_sum(until_large(t, x, **options)[0]))
@@ -122,6 +123,7 @@ def test_the_eager_gradient_of_a_long_loop_that_python_must_run():
     assert jax.grad(tfops.port(program))(np.array(1, "f")) == 76
 
 
+@pytest.mark.heavy_after(1)
 @eagerly_and_under_jit
 @pytest.mark.parametrize("limit", [None, 9])
 def test_the_gradient_of_a_loop_under_vectorized_map(mode, limit):
@@ -141,6 +143,7 @@ def test_the_gradient_of_a_mapped_loop_that_holds_a_branch():
     same(jax.jit(jax.grad(total))(np.float32([1, 2, 4])), np.float32([3, 8, 48]))
 
 
+@pytest.mark.heavy_after(1)
 @eagerly_and_under_jit
 @pytest.mark.parametrize("choose", ["cond", "switch_case", "while_loop"])
 def test_no_loop_runs_for_a_row_that_does_not_reach_it(mode, choose):

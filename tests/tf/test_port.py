@@ -46,6 +46,7 @@ def on_devices(f):
     return jax.shard_map(f, mesh=cpu_mesh(2), in_specs=(P("x"), P()), out_specs=P("x"))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.cpu
 @pytest.mark.parametrize(
     "transform",

@@ -107,6 +107,7 @@ def test_dropout_of_nothing_needs_no_key():
     same(t.nn.dropout([1.0], 0).numpy(), np.float32([1]))
 
 
+@pytest.mark.heavy_after(1)
 @eagerly_and_under_jit
 def test_one_seed_pairs_two_draws(mode):
     def program(x):

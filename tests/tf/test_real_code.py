@@ -10,7 +10,7 @@ import pytest
 import tfops
 from real_functions import CASES
 from scripts.real_code import Library
-from tfops._tf import keys
+from tfops._tf.state import keys
 
 pytestmark = pytest.mark.heavy
 

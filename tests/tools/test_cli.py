@@ -102,6 +102,7 @@ def test_every_listed_device_name_is_accepted(cli):
             assert str(tfops.zeros([1], device=name).device) == in_jax
 
 
+@pytest.mark.heavy
 def test_as_a_module():
     assert run_python("-m", "tfops", "--version").stdout == f"tfops {tfops.__version__}\n"
     done = run_python("-m", "tfops", "ops", "tiel", check=False)

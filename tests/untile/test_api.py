@@ -1,5 +1,6 @@
 """`untile` takes any function, and leaves alone what it cannot improve."""
 
+import gc
 import inspect
 import pickle
 
@@ -108,6 +109,7 @@ def test_a_tile_is_built_once():
     assert [eqn.primitive.name for eqn in eqns].count("tile") == 1
 
 
+@pytest.mark.heavy
 def test_importing_tfops_does_not_load_the_interpreter():
     script = (
         "import sys, tfops; print({'jax.extend', 'tfops._untile.interpreter'} & {*sys.modules})"
@@ -135,8 +137,12 @@ def test_no_tracer_leaks(nest):
     def loss(points):
         return (jax.nn.relu(beside_copies(points)) @ np.ones((132, 64), "f")).sum()
 
-    with jax.checking_leaks():
-        jax.make_jaxpr(jax.grad(untiled_for_certain(nest(loss))))(POINTS)
+    gc.freeze()  # JAX collects garbage after each trace, and would go through all of the suite's.
+    try:
+        with jax.checking_leaks():
+            jax.make_jaxpr(jax.grad(untiled_for_certain(nest(loss))))(POINTS)
+    finally:
+        gc.unfreeze()
 
 
 def test_flax_linen():

@@ -115,6 +115,7 @@ def test_each_op_keeps_its_source_line():
     assert "test_border.py" in jax.extend.source_info_util.summarize(eqn.source_info)
 
 
+@pytest.mark.heavy_after(1)
 @eagerly_and_under_jit
 def test_linens_init(mode):
     linen = pytest.importorskip("flax.linen")

@@ -7,7 +7,7 @@ import pytest
 
 import tfops
 from support import cpu_mesh
-from tfops._untile import distances
+from tfops._untile.rules import pairwise
 
 pytestmark = [pytest.mark.cpu, pytest.mark.usefixtures("quick_compiles")]
 
@@ -18,8 +18,8 @@ A, B = (RNG.standard_normal((n, WIDTH), np.float32) for n in (N, M))
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(distances, "_MANY", 2**16)
-    monkeypatch.setattr(distances, "_BLOCK", 2**13)
+    monkeypatch.setattr(pairwise, "_MANY", 2**16)
+    monkeypatch.setattr(pairwise, "_BLOCK", 2**13)
 
 
 def grid(a, b):

@@ -8,7 +8,7 @@ from jax import export, lax
 
 import tfops
 from support import same, same_trees, untiled_for_certain
-from tfops._untile import bounds
+from tfops._untile.rules import bounds
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -21,6 +21,7 @@ def wide_product(x, weights):
     return jnp.tile(x, [1, 512]) @ weights
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("exponent", [120, -120])
 def test_a_sum_that_is_taken_first_neither_overflows_nor_underflows(dtype, exponent):
@@ -59,6 +60,7 @@ AFTER = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("after", AFTER.values(), ids=AFTER)
 def test_a_float16_cotangent_may_stand_for_more_than_float16_holds(after):
     def loss(x, weights):

@@ -48,6 +48,7 @@ TRANSFORMATIONS = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("transform", TRANSFORMATIONS.values(), ids=TRANSFORMATIONS)
 def test_composes_in_either_order(transform):
     expected = jax.jit(transform(loss))(*ARGS)
@@ -93,6 +94,7 @@ def test_infinity_stays_at_the_borders_of_an_image():
     same(found, np.float32([[[np.nan] * 8 + [np.inf]]]))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
 @pytest.mark.parametrize("kind", ["product", "convolution"])
 def test_a_split_product_is_rounded_once(kind, dtype):
@@ -234,13 +236,15 @@ def test_effects_happen_once_and_in_order():
     def function(x):
         copies = jnp.exp(jnp.tile(x, [4, 1]))
         note("before", copies)
-        total = lax.scan(lambda c, _: (c + copies.sum(), note("turn", copies)), 0.0, length=2)[0]
+        total = lax.scan(lambda c, _: (c + copies.sum(), note("iteration", copies)), 0.0, length=2)[
+            0
+        ]
         lax.cond(total > 0, lambda: note("branch", jnp.sin(copies)), lambda: None)
         return total
 
     jax.jit(untiled_for_certain(function))(noise(1, 3))
     jax.effects_barrier()
-    assert seen == [(label, (4, 3)) for label in ("before", "turn", "turn", "branch")]
+    assert seen == [(label, (4, 3)) for label in ("before", "iteration", "iteration", "branch")]
 
 
 def test_references_are_written_once():
@@ -277,6 +281,7 @@ SYMBOLIC = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("function", SYMBOLIC.values(), ids=SYMBOLIC)
 def test_symbolic_shapes(function):
     rows = jax.ShapeDtypeStruct(export.symbolic_shape("b, 3"), np.float32)

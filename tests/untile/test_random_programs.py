@@ -23,7 +23,7 @@ SEEDS = [*range(QUICK), *(pytest.param(n, marks=pytest.mark.heavy) for n in HEAV
 def any_judgement(seed, monkeypatch):
     """Whichever rewrites are kept, the program must be the same."""
     rng = random.Random(seed)
-    monkeypatch.setattr(work, "pays", lambda *_: seed % 3 > 0 or rng.random() < 0.5)
+    monkeypatch.setattr(work.Costs, "pays", lambda *_: seed % 3 > 0 or rng.random() < 0.5)
 
 
 def with_gradient(function):
@@ -35,6 +35,7 @@ def with_gradient(function):
     return jax.jit(jax.grad(loss, has_aux=True))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_values_and_gradients(seed):
     function = programs.program(seed)
@@ -46,6 +47,7 @@ def test_values_and_gradients(seed):
         np.testing.assert_allclose(x, y, rtol=0, atol=1e-10 * max(1, np.abs(y).max()))
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", SEEDS[::3])
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 def test_types(seed, dtype):

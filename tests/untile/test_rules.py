@@ -113,6 +113,7 @@ PASSING = {
 }
 
 
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("op", PASSING.values(), ids=PASSING)
 def test_copies_pass(op):
     check(lambda x: op(jnp.tile(x, [ROWS, 1])) @ WEIGHTS, ROW, gain=20)
@@ -151,6 +152,7 @@ NESTED = {
 }
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("op", NESTED.values(), ids=NESTED)
 def test_copies_enter(op):
     check(lambda x: op(jnp.tile(x, [ROWS, 1])), ROW, gain=50)

@@ -10,7 +10,7 @@ from jax.sharding import AxisType
 import programs
 import tfops
 from support import cpu_mesh, same, untiled_for_certain
-from tfops._untile import products as products_module
+from tfops._untile.rules import dot
 
 pytestmark = [pytest.mark.cpu, pytest.mark.usefixtures("quick_compiles", "eager_to_rewrite")]
 
@@ -45,6 +45,7 @@ def products(function, *args):
     return jax.jit(function).lower(*args).as_text().count("stablehlo.dot_general")
 
 
+@pytest.mark.heavy_after(1)
 @each_tile
 @each_mesh
 def test_a_sharded_batch(tile, kind):
@@ -57,6 +58,7 @@ def test_a_sharded_batch(tile, kind):
         assert products(tfops.untile(function), *args) == 2
 
 
+@pytest.mark.heavy_after(1)
 @each_mesh
 @pytest.mark.parametrize("spec", [P("x"), P(None, "x")], ids=["data", "copies"])
 def test_a_tile_that_is_placed(kind, spec):
@@ -76,6 +78,7 @@ def test_a_jit_keeps_its_shardings():
     check(untiled_for_certain(function), function, LOCAL, SUMMARY, WEIGHTS)
 
 
+@pytest.mark.heavy_after(1)
 @each_tile
 @pytest.mark.parametrize("inside", [True, False], ids=["inside", "outside"])
 def test_shard_map(tile, inside):
@@ -89,6 +92,7 @@ def test_shard_map(tile, inside):
     assert products(untiled, LOCAL, SUMMARY, WEIGHTS) == 2
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", range(6))
 def test_random_programs_on_each_device(seed):
     def total(pool):
@@ -105,5 +109,5 @@ def test_a_fault_in_a_rule_loses_only_the_gain(monkeypatch):
     def function(summary):
         return jnp.tile(summary, [1, 12, 1]) @ WEIGHTS[:5]
 
-    monkeypatch.setattr(products_module, "bind", None)
+    monkeypatch.setattr(dot, "bind", None)
     same(jax.jit(tfops.untile(function))(SUMMARY), jax.jit(function)(SUMMARY))

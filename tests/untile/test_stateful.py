@@ -9,7 +9,11 @@ import tfops
 from support import same_trees, untiled_for_certain
 
 # It reads JAX's internals, so for a while after each release of JAX it may not import.
-nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)
+nnx = pytest.importorskip(
+    "flax.nnx",
+    reason=f"Flax NNX does not import on jax {jax.__version__}. test_mutable.py stands in for it.",
+    exc_type=ImportError,
+)
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 POINTS = np.random.default_rng(0).standard_normal((1024, 4), np.float32)

@@ -1,1 +1,1 @@
-"""Dtypes, conversion, static arguments, shape values, strings and devices."""
+"""Dtypes, shapes, devices, shardings and public names."""

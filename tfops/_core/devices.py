@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import jax
 from jax.sharding import NamedSharding, Sharding, make_single_device_sharding
 
+from tfops._core.messages import brief
 from tfops._core.public import public, public_values
-from tfops._core.static import brief
 
 if TYPE_CHECKING:
 

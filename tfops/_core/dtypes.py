@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tfops._core.names import unknown_name
+from tfops._core.messages import unknown_name
 from tfops._core.public import public, public_values
 
 

@@ -10,8 +10,8 @@ from jax import lax
 from jax.core import Tracer
 from jax.sharding import NamedSharding, PartitionSpec, Sharding
 
-from tfops._core.static import Shape
-from tfops._core.unstable import concrete_value, in_shard_map
+from tfops._core.shapes import Shape
+from tfops._jax.tracers import concrete_value, in_shard_map
 
 # For each axis of an array, the mesh axes that it is divided over.
 Parts: TypeAlias = list[tuple[Any, ...]]

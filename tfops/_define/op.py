@@ -7,10 +7,10 @@ from tfops._core.devices import PLATFORMS
 from tfops._core.dtypes import DType, named
 from tfops._core.public import paths, public
 from tfops._define import registry, wrappers
-from tfops._define.folding import folding
-from tfops._define.kinds import Kind
-from tfops._define.registry import Function
+from tfops._define.registry import DTypeFrom, Function, Width
 from tfops._define.samples import Samples
+from tfops._static.folding import folding
+from tfops._static.kinds import Kind
 
 _TWO_BITS = named("int2 uint2")
 
@@ -23,6 +23,9 @@ def op(
     at: str = "tfops",
     aliases: str = "",
     operands: str | None = None,
+    data: str | None = None,
+    width: Width = "data",
+    dtype_from: DTypeFrom = "dtype",
     why: str = "tfops.cast converts between numeric dtypes.",
     differentiable: bool = True,
     kind: Kind | None = None,
@@ -37,6 +40,9 @@ def op(
         aliases: Its paths under other names, such as "math.mod".
         operands: The parameters, separated by spaces, that reach the function converted to one of
             `dtypes`, the same for all. By default, the first.
+        data: The parameters whose dtype the result follows. By default, the `operands`.
+        width: How it follows them.
+        dtype_from: Where a call can name the result's dtype instead.
         why: What to tell a user whose operand has another dtype.
         kind: Makes the op give shape values for shape values, symbolic ones too.
         not_on_gpu: The dtypes for which a GPU refuses it.
@@ -71,6 +77,10 @@ def op(
             aliases=tuple(other_names),
             _exceptions=frozenset((dtype, on) for dtype, on in refused if dtype in dtypes),
             _domain=domain,
+            _kind=kind,
+            _data=tuple(chosen if data is None else data.split()),
+            _width=width,
+            _dtype_from=dtype_from,
         )
         registry.add(entry)
         return cast(Function, run)

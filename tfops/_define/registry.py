@@ -3,14 +3,15 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from tfops._core.devices import GPU_BACKENDS, PLATFORMS
 from tfops._core.dtypes import DType, DTypeLike, as_dtype
-from tfops._core.names import unknown_name
+from tfops._core.messages import brief, unknown_name
 from tfops._core.public import public
-from tfops._core.static import brief, listed, static_flag
 from tfops._define.samples import Samples
+from tfops._static.arguments import listed, static_flag
+from tfops._static.kinds import Kind
 
 FAMILIES = (
     "array",
@@ -28,6 +29,18 @@ FAMILIES = (
     "index_reduce",
     "summary_stats",
 )
+
+# Where the dtype of TensorFlow's result comes from, which `tfops.tf` must know for 64 bits.
+Width: TypeAlias = Literal[
+    "data",  # That of its data, unless the call names another.
+    "converted",  # As "data", and the data itself takes the dtype that the call names.
+    "promoted",  # As "data", and the data may be of several dtypes.
+    "quotient",  # As "data", but integers of 32 bits or more give float64.
+    "positions",  # It is int64 by default, though no larger than the size of the operands.
+    "32 bits",  # Whatever the data has.
+]
+# The parameter that names the result's dtype, or a function that works it out from the arguments.
+DTypeFrom: TypeAlias = str | Callable[[Callable[[str], Any]], Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -66,7 +79,12 @@ class Op:
     aliases: tuple[str, ...] = dataclasses.field(default=(), repr=False)
     # The pairs of a dtype and a platform on which the op does not work after all.
     _exceptions: frozenset[tuple[DType, str]] = dataclasses.field(default=frozenset(), repr=False)
+    # The rest are what the decorator `op` was told.
     _domain: Callable[[Any], Any] | None = dataclasses.field(default=None, repr=False)
+    _kind: Kind | None = dataclasses.field(default=None, repr=False)
+    _data: tuple[str, ...] = dataclasses.field(default=(), repr=False)
+    _width: Width = dataclasses.field(default="data", repr=False)
+    _dtype_from: DTypeFrom = dataclasses.field(default="dtype", repr=False)
 
 
 def declares(op: Op, dtype: DType | None, platform: str | None) -> bool:

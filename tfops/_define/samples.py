@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import jax
 import numpy as np
 
+from tfops._arrays.strings import StringArray
 from tfops._core.dtypes import DTypeLike, StringDType, as_dtype, is_kind
 from tfops._core.public import public
-from tfops._core.strings import StringArray
 
 _WORDS = np.array([b"tile", b"", b"nul\0", "é".encode(), b"\xff"], dtype=object)
 

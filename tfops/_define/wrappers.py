@@ -3,7 +3,7 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
@@ -11,16 +11,18 @@ import jax
 import numpy as np
 from jax.core import Tracer
 
-from tfops._core.convert import are_converted, convert_together
+from tfops._arrays.convert import are_converted, convert_together
+from tfops._arrays.nested import NESTING, outline
 from tfops._core.dtypes import DType, require
-from tfops._core.nested import NESTING, outline
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.static import brief, check_size, static_flag
-from tfops._core.unstable import equations_within
+from tfops._core.shapes import check_size
+from tfops._jax.equations import equations_within
+from tfops._static.arguments import static_flag
+from tfops._static.folding import holds_iterator
 
 Body: TypeAlias = Callable[..., Any]
 
-_FLAG_TYPES = ("bool", "bool | None")
 # With fewer elements than this, an array of any dtype has a size in bytes that XLA can count.
 _VAST = 2**63 // np.dtype(np.complex128).itemsize
 
@@ -105,9 +107,10 @@ def scoped(function: Body) -> Body:
 
 
 def checking_flags(function: Body) -> Body:
-    """Gives True or False to each parameter that is annotated `bool`, or refuses the argument."""
-    parameters = positional_parameters(function)
-    flags = [key for key, kind in function.__annotations__.items() if kind in _FLAG_TYPES]
+    """Gives True or False to each parameter whose default is one, or refuses the argument."""
+    parameters, body = positional_parameters(function), inspect.unwrap(function)
+    defaults = dict(zip(parameters[::-1], (body.__defaults__ or ())[::-1], strict=False))
+    flags = [key for key, x in (defaults | (body.__kwdefaults__ or {})).items() if type(x) is bool]
     positions = {parameters.index(key): key for key in flags if key in parameters}
     first = min(positions, default=math.inf)
 
@@ -137,7 +140,7 @@ def checking_size(function: Body) -> Body:
         given = (*args, *kwargs.values()) if kwargs else args
         if _volume(given) >= _VAST and not holds_iterator(given):
             staged = jax.make_jaxpr(lambda: function(*args, **kwargs))()
-            for eqn in equations_within(staged.eqns):
+            for eqn in equations_within(staged.eqns) or staged.eqns:
                 for y in eqn.outvars:
                     check_size(y.aval.shape, y.aval.dtype)
         result = function(*args, **kwargs)
@@ -159,11 +162,6 @@ def _volume(arguments: Sequence[Any]) -> int:
                 if type(length) is int and length:
                     volume *= length
     return volume
-
-
-def holds_iterator(arguments: Iterable[Any]) -> bool:
-    """Whether a call cannot be made twice, since the first would use up an argument."""
-    return any(isinstance(x, Iterator) for x in arguments)
 
 
 def naming_errors(function: Body, name: str) -> Body:

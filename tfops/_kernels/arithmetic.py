@@ -13,8 +13,8 @@ import numpy as np
 from jax import Array, lax
 from jax.custom_derivatives import SymbolicZero
 
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import FLOAT32, FLOAT64, as_jax, is_kind, narrowed
-from tfops._core.tensors import Numbers
 from tfops._kernels.scale import scale
 
 # XLA hands a large reduction, and the arithmetic beside it, to a vector library. Before jax 0.12.2,

@@ -19,7 +19,7 @@ from jax import Array, lax
 from tfops._core import layout
 from tfops._core.dtypes import widen
 from tfops._core.fusion import store
-from tfops._core.static import Shape, is_static
+from tfops._core.shapes import Shape, is_static
 from tfops._kernels import portable
 from tfops._kernels.source import Source
 from tfops._kernels.tiling import Tiling

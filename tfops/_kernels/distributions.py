@@ -12,8 +12,8 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import FLOAT64, is_kind, narrowed
-from tfops._core.static import Dim, Shape
-from tfops._core.unstable import as_if_unvarying
+from tfops._core.shapes import Dim, Shape
+from tfops._jax.equations import as_if_unvarying
 
 # Up to here, JAX's tests of acceptance are good to about one part in a thousand, or better.
 _LARGE = 1000
@@ -65,8 +65,8 @@ def _by_rejection(
     a = -0.0873 + 0.0248 * b + 0.01 * chance
 
     def attempt(state: tuple[Any, Array, Array]) -> tuple[Any, Array, Array]:
-        turn, offsets, waiting = state
-        u, v = jax.random.uniform(jax.random.fold_in(key, turn), (2, *mean.shape), mean.dtype)
+        iteration, offsets, waiting = state
+        u, v = jax.random.uniform(jax.random.fold_in(key, iteration), (2, *mean.shape), mean.dtype)
         edge = 0.5 - jnp.abs(u - 0.5)
         offset = jnp.floor((2 * a / edge + b) * (u - 0.5) + excess + 0.5)
         height = _log_ratio(mode, offset, excess)
@@ -74,7 +74,7 @@ def _by_rejection(
             height += _log_ratio(trials - mode, -offset, -excess)
         # An offset that leaves the support has a height of NaN, and fails.
         accepted = jnp.log(v * (2.83 + 5.1 / b) * spread / (a / edge**2 + b)) <= height
-        return turn + 1, jnp.where(waiting & accepted, offset, offsets), waiting & ~accepted
+        return iteration + 1, jnp.where(waiting & accepted, offset, offsets), waiting & ~accepted
 
     start = (np.uint32(0), jnp.zeros_like(mean), wanted & jnp.isfinite(mean))
     offsets = lax.while_loop(lambda state: state[2].any(), attempt, start)[1]

@@ -12,8 +12,8 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import FLOAT32, narrowed
-from tfops._core.static import Shape
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Shape
+from tfops._jax.primitives import INLINE
 from tfops._kernels import philox
 from tfops._kernels.arithmetic import halving, rounded
 from tfops._kernels.elementwise import aligned, elementwise

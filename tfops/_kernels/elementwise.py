@@ -10,11 +10,11 @@ import numpy as np
 from jax import Array, lax
 from jax.custom_derivatives import SymbolicZero
 
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import is_narrow_float, widen
-from tfops._core.static import Shape, common_shape
-from tfops._core.tensors import Numbers
-from tfops._core.unstable import INLINE
-from tfops._kernels.tile import tile
+from tfops._core.shapes import Shape, common_shape
+from tfops._jax.primitives import INLINE
+from tfops._kernels.tile_primitives import tile
 
 
 def aligned(*arrays: Numbers) -> list[Any]:

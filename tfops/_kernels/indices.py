@@ -8,14 +8,15 @@ import numpy as np
 from jax import Array
 from jax.core import Tracer
 
-from tfops._core.checks import check_each, check_for_tf
-from tfops._core.convert import convert_indices, extremes, known, span
+from tfops._arrays.convert import convert_indices, extremes, known, span
+from tfops._arrays.missing import missing, veiled
+from tfops._arrays.moving import reshaped
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor
+from tfops._arrays.validation import check_each, check_for_tf
 from tfops._core.dtypes import DType, as_jax, saturated
-from tfops._core.missing import missing, veiled
-from tfops._core.moving import reshaped
-from tfops._core.static import Dim, Shape, static_choice
-from tfops._core.tensors import ArrayLike, Numbers, Tensor
-from tfops._kernels.copies import copied
+from tfops._core.shapes import Dim, Shape
+from tfops._kernels.copying import copied
+from tfops._static.arguments import static_choice
 
 _POLICIES = ("", "DEFAULT", "ERROR", "IGNORE")
 

@@ -16,7 +16,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core import layout
-from tfops._core.static import Shape, is_static
+from tfops._core.shapes import Shape, is_static
 
 _MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
 _KEY_STEPS = np.array([0x9E3779B9, 0xBB67AE85], np.uint32)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from jax import Array
 
 from tfops._core.fusion import store
-from tfops._core.unstable import Primitive, define_choice
+from tfops._jax.primitives import Primitive, define_choice
 
 by_platform_p = Primitive("tfops_by_platform")
 define_choice(by_platform_p)

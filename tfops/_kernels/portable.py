@@ -12,7 +12,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 from tfops._core import layout
 from tfops._core.dtypes import widen
 from tfops._core.layout import Parts
-from tfops._core.static import Dim, Shape
+from tfops._core.shapes import Dim, Shape
 from tfops._kernels.tiling import Tiling
 
 AddUp: TypeAlias = Callable[[Array, Tiling], Array]

@@ -13,8 +13,9 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import is_kind
-from tfops._core.static import is_static
-from tfops._core.unstable import Primitive, define_linear, lower_on_cpu
+from tfops._core.shapes import is_static
+from tfops._jax.lowering import lower_on_cpu
+from tfops._jax.primitives import Primitive, define_linear
 from tfops._kernels.arithmetic import with_derivative
 
 # It is linear for sums. For products it is only bound behind a derivative of their own.

@@ -7,7 +7,7 @@ the cotangent, so JAX would not take it for linear unless it were a primitive.
 import jax.numpy as jnp
 from jax import Array
 
-from tfops._core.unstable import Primitive, define_scaling
+from tfops._jax.primitives import Primitive, define_scaling
 
 scale_p = Primitive("tfops_scale")
 

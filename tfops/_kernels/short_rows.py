@@ -13,8 +13,8 @@ from jax import Array
 
 from tfops._core.dtypes import FLOAT32
 from tfops._core.fusion import store
-from tfops._core.static import is_static
-from tfops._core.unstable import Primitive, define_elementwise
+from tfops._core.shapes import is_static
+from tfops._jax.primitives import Primitive, define_elementwise
 
 Function: TypeAlias = Callable[[Array], Array]
 

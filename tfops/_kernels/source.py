@@ -7,7 +7,7 @@ a trip through memory when the producer is cheap, and is a loss when it is not.
 import enum
 from typing import Any
 
-from tfops._core.unstable import Emitted
+from tfops._jax.lowering import Emitted
 
 # XLA takes these for cheap, though each is a long polynomial or a library call.
 _COSTLY_OPS = ("stablehlo.sine", "stablehlo.cosine", "stablehlo.tan", "chlo.erf", "chlo.erfc")

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 from jax.core import min_dim
 
-from tfops._core.static import Dim
+from tfops._core.shapes import Dim
 
 _CANDIDATES_PER_RESULT, _LEAST_CANDIDATES = 4, 64
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from jax.sharding import NamedSharding
 
 from tfops._core import layout
-from tfops._core.static import Shape
+from tfops._core.shapes import Shape
 
 
 class Tiling(NamedTuple):

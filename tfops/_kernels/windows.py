@@ -10,13 +10,11 @@ import numpy as np
 from jax import Array, lax
 from jax.core import max_dim
 
-from tfops._core.static import (
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, Shape, is_static
+from tfops._static.arguments import (
     IntsLike,
-    Shape,
-    brief,
     is_scalar,
-    is_static,
     listed,
     static_choice,
     static_count,

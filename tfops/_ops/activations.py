@@ -10,15 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import convert
+from tfops._arrays.convert import convert
+from tfops._arrays.tensors import ArrayLike, Numbers
 from tfops._core.dtypes import FLOAT, FLOAT32, INEXACT, REAL, as_jax, is_kind, widen
-from tfops._core.static import IntLike, static_axis
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
 from tfops._define.op import op, unary
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import larger, smaller, with_derivative, with_slope
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.short_rows import flat_if_short
+from tfops._static.arguments import IntLike, static_axis
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 _sigmoid = flat_if_short(lax.logistic)

@@ -10,7 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.checks import check_each
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.tensors import Numbers
+from tfops._arrays.validation import check_each
 from tfops._core.dtypes import (
     FLOAT,
     INDEX,
@@ -22,14 +24,12 @@ from tfops._core.dtypes import (
     is_kind,
 )
 from tfops._core.layout import alike
-from tfops._core.missing import missing_unless
-from tfops._core.shape_values import power
-from tfops._core.tensors import Numbers
-from tfops._define.kinds import Elementwise
 from tfops._define.op import binary, op
 from tfops._kernels.arithmetic import as_quotient_dtype, larger, quotient, smaller, with_derivative
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.scale import scale
+from tfops._static.kinds import Elementwise
+from tfops._static.shape_values import power
 
 
 def _is_integer(x: Numbers) -> bool:
@@ -200,7 +200,7 @@ def scalar_mul(scalar: Numbers, x: Numbers, name: str | None = None) -> Array:
     return elementwise(lax.mul, scalar, x)
 
 
-@binary(NUMBER, aliases="truediv math.truediv", y_low=1)
+@binary(NUMBER, aliases="truediv math.truediv", y_low=1, width="quotient")
 def divide(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     """Divides `x` by `y`, element by element, with a float result for integers.
 
@@ -217,7 +217,7 @@ def divide(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     return elementwise(_divide, x, y)
 
 
-@binary(NUMBER, at="math")
+@binary(NUMBER, at="math", width="quotient")
 def divide_no_nan(x: Numbers, y: Numbers, name: str | None = None) -> Array:
     """Divides `x` by `y`, but gives 0 where `y` is 0.
 

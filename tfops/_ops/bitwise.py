@@ -6,8 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import INTEGER, is_kind
-from tfops._core.tensors import Numbers
 from tfops._define.op import binary, unary
 from tfops._kernels.elementwise import elementwise
 

@@ -8,15 +8,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from tfops._arrays.explicit import first_part, laid_out
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import Numbers, Tensor
 from tfops._core.dtypes import ALL, NUMBER
-from tfops._core.explicit import first_part, laid_out
-from tfops._core.moving import move
-from tfops._core.static import Dim, IntLike, IntsLike, check_size, is_static, static_count
-from tfops._core.tensors import Numbers, Tensor
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Dim, check_size, is_static
 from tfops._define.op import op
-from tfops._kernels.copies import copied
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import copied
 from tfops._kernels.windows import Layout, Window, frames, window
+from tfops._static.arguments import IntLike, IntsLike, static_count
 
 _MANY_CHANNELS = 16
 

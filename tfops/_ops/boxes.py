@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -11,18 +12,19 @@ import numpy as np
 from jax import Array, lax
 from jax.core import max_dim, min_dim
 
-from tfops._core.checks import check_each, result_size
-from tfops._core.constants import at_once_if_concrete
-from tfops._core.convert import convert, convert_scalar
+from tfops._arrays.convert import convert, convert_scalar
+from tfops._arrays.explicit import first_part, laid_out, no_parts, parts_of
+from tfops._arrays.tensors import ArrayLike, Numbers
+from tfops._arrays.validation import check_each, result_size
 from tfops._core.dtypes import FLOAT32, StringDType, named, widen
-from tfops._core.explicit import first_part, laid_out, no_parts, parts_of
 from tfops._core.public import public
-from tfops._core.static import Dim, IntLike, check_size, fixed, static_count
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Dim, check_size
 from tfops._define.op import op
 from tfops._define.samples import Call, Sampler
+from tfops._jax.primitives import INLINE
 from tfops._kernels.suppression import Selection, select
+from tfops._static.arguments import IntLike, fixed, static_count
+from tfops._static.constants import eagerly_if_concrete
 
 _DTYPES = named("float16 float32")
 _LOWEST = np.finfo(np.float32).min
@@ -58,6 +60,11 @@ class CombinedNonMaxSuppression(NamedTuple):
     nmsed_scores: Array
     nmsed_classes: Array
     valid_detections: Array
+
+
+_suppressing = functools.partial(
+    op, "index_reduce", at="image", operands="boxes scores", differentiable=False, width="32 bits"
+)
 
 
 def _sample_boxes(array: Sampler) -> tuple[np.ndarray, np.ndarray]:
@@ -111,17 +118,13 @@ def _cut(found: Selection, size: Dim) -> Array:
     return jnp.where(jnp.arange(size) < found.valid, indices, -1)
 
 
-@op(
-    "index_reduce",
+@_suppressing(
     _DTYPES,
     lambda array: [
         Call(*_sample_boxes(array), 3, size=4),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.25, 0.2),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.875),
     ],
-    at="image",
-    operands="boxes scores",
-    differentiable=False,
 )
 def non_max_suppression(
     boxes: Numbers,
@@ -164,7 +167,7 @@ def non_max_suppression(
     _check_shapes(boxes, scores, may_have_batch=False)
     most = min_dim(static_count(max_output_size, "max_output_size"), scores.shape[0])
     arguments = boxes, scores, most, *_thresholds(iou_threshold, score_threshold)
-    found = at_once_if_concrete(_selected, *arguments) if size is None else _selected(*arguments)
+    found = eagerly_if_concrete(_selected, *arguments) if size is None else _selected(*arguments)
     size = result_size(size, lambda: found.valid, "boxes and scores")
     check_size((size,), found.indices.dtype)
     return _cut(found, size)
@@ -197,17 +200,13 @@ def _selected_in_batch(
     return of_one(boxes, scores)
 
 
-@op(
-    "index_reduce",
+@_suppressing(
     [FLOAT32],
     lambda array: [
         (*(np.stack([x, x[::-1]]) for x in _sample_boxes(array)), 5, 0.5, -math.inf, True),
         (_BOXES.tolist(), _SCORES.tolist(), 4, 0.25, 0.2, True, None, True, True, 2),
         Call(_BOXES.tolist(), _SCORES.tolist(), 4, 0.875, pad_to_max_output_size=True),
     ],
-    at="image",
-    operands="boxes scores",
-    differentiable=False,
 )
 def non_max_suppression_padded(
     boxes: Numbers,
@@ -259,7 +258,7 @@ def non_max_suppression_padded(
     arguments = boxes, scores, most, sorted_input, *_thresholds(iou_threshold, score_threshold)
     if pad_to_max_output_size:
         return tuple(_selected_in_batch(*arguments))
-    indices, count = at_once_if_concrete(_selected_in_batch, *arguments)
+    indices, count = eagerly_if_concrete(_selected_in_batch, *arguments)
     return indices[: int(fixed(count, "boxes and scores", "pad_to_max_output_size=True"))], count
 
 
@@ -302,8 +301,7 @@ def _combined(
     return jax.vmap(of_image)(boxes, scores)
 
 
-@op(
-    "index_reduce",
+@_suppressing(
     [FLOAT32],
     lambda array: [
         (np.stack([_sample_boxes(array)[0][:, None]] * 2), array(2, 4, 3), 2, 5),
@@ -318,9 +316,6 @@ def _combined(
             False,
         ),
     ],
-    at="image",
-    operands="boxes scores",
-    differentiable=False,
 )
 def combined_non_max_suppression(
     boxes: Numbers,

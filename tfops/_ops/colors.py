@@ -9,14 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.tensors import Numbers, Tensor
 from tfops._core.dtypes import ALL, BOOL, FLOAT32, REAL, DTypeLike, is_kind, result_dtype, widen
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.tensors import Numbers, Tensor
-from tfops._core.unstable import INLINE
 from tfops._define.op import op
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import larger, quotient, root
-from tfops._kernels.copies import tiled
-from tfops._kernels.reduce import in_units, mean
+from tfops._kernels.copying import tiled
+from tfops._kernels.reducing import in_units, mean
 
 _LUMA = (0.2989, 0.587, 0.114)  # The weights of red, green and blue in a pixel's brightness.
 
@@ -143,7 +143,7 @@ def _standardized(image: Array) -> Array:
     return quotient(centred, larger(deviation, quotient(least, lax.expand_dims(unit, axes))))
 
 
-@op("summary_stats", BOOL + REAL, lambda array: [(array(2, 2, 3, 2),)], at="image")
+@op("summary_stats", BOOL + REAL, lambda array: [(array(2, 2, 3, 2),)], at="image", width="32 bits")
 def per_image_standardization(image: Numbers) -> Array:
     """Shifts and scales each image in `image` to a mean of 0 and a variance of 1.
 

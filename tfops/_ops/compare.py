@@ -5,9 +5,9 @@ from __future__ import annotations
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import Numbers, Tensor
 from tfops._core.dtypes import BOOL, NUMBER, REAL, string
-from tfops._core.strings import StringArray
-from tfops._core.tensors import Numbers, Tensor
 from tfops._define.op import binary
 from tfops._kernels.elementwise import elementwise
 

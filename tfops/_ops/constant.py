@@ -10,26 +10,26 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.convert import convert
+from tfops._arrays.moving import move, reshaped
+from tfops._arrays.strings import StringArray, with_width
+from tfops._arrays.tensors import ArrayLike, Tensor, TensorLike
 from tfops._core import dtypes
-from tfops._core.constants import at_once
-from tfops._core.convert import convert
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import DTypeLike, as_dtype, as_jax, is_kind, result_dtype
-from tfops._core.moving import move, reshaped
-from tfops._core.shape_values import MAX_SIZE, shape_value
-from tfops._core.static import IntLike, IntsLike, static_shape
-from tfops._core.strings import StringArray, with_width
-from tfops._core.tensors import ArrayLike, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Copies, Moves
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.copies import full, tiled
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import full, tiled
+from tfops._static.arguments import IntLike, IntsLike, static_shape
+from tfops._static.constants import eagerly
+from tfops._static.kinds import Copies, Moves
+from tfops._static.shape_values import MAX_SIZE, shape_value
 
 
 def _as_constant(value: Tensor) -> Tensor:
     """Host data as an array that stays concrete under jit."""
-    return at_once(jnp.array, value) if isinstance(value, np.ndarray) else value
+    return eagerly(jnp.array, value) if isinstance(value, np.ndarray) else value
 
 
 @op(
@@ -44,6 +44,8 @@ def _as_constant(value: Tensor) -> Tensor:
     ],
     operands="",
     kind=Copies("value"),
+    data="value",
+    width="converted",
 )
 def constant(
     value: TensorLike,
@@ -108,6 +110,8 @@ def constant(
     ],
     operands="",
     kind=Moves("value"),
+    data="value",
+    width="converted",
 )
 def convert_to_tensor(
     value: TensorLike,
@@ -171,6 +175,7 @@ def stop_gradient(input: Tensor, name: str | None = None) -> Tensor:
     at="tfops dtypes",
     operands="",
     kind=Moves("x"),
+    data="x",
 )
 def cast(x: ArrayLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Converts the numbers or booleans in `x` to another dtype.
@@ -216,6 +221,8 @@ def _viewed(x: Array, dtype: np.dtype) -> Array:
     lambda array: [(array(2, 3), np.dtype(np.uint8)), (np.array([[1, 2]], np.int16), dtypes.INT32)],
     operands="",
     differentiable=False,
+    data="input",
+    dtype_from="type",
 )
 def bitcast(input: ArrayLike, type: DTypeLike, name: str | None = None) -> Array:
     """Reads the bytes of `input` as numbers of another dtype, without converting them.

@@ -10,13 +10,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tfops._arrays.explicit import first_part, laid_out
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import FLOAT, INT32, widen
-from tfops._core.explicit import first_part, laid_out
-from tfops._core.static import IntsLike, Shape, check_size, static_count, static_ints
-from tfops._core.tensors import Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Shape, check_size
 from tfops._define.op import op
+from tfops._jax.primitives import INLINE
 from tfops._kernels.windows import Layout, Padding, Window, by_views_on_cpu, shifted_views, window
+from tfops._static.arguments import IntsLike, static_count, static_ints
 
 _MOST_VIEWS = 81  # More would be slow to compile.
 _SAMPLE_PADS = [[0, 0], [1, 0], [0, 2], [0, 0]]

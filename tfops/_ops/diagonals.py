@@ -10,28 +10,26 @@ import numpy as np
 from jax import Array, lax
 from jax.core import max_dim, min_dim
 
-from tfops._core.convert import convert_scalar
+from tfops._arrays.convert import convert_scalar
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.tensors import ArrayLike, Numbers, check_matrices
 from tfops._core.dtypes import BOOL, NUMBER
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.static import (
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, Shape, check_size
+from tfops._define.op import op
+from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import copied, full
+from tfops._kernels.elementwise import elementwise
+from tfops._kernels.reducing import reduce
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    Shape,
-    brief,
-    check_size,
     static_choice,
     static_count,
     static_int,
     static_ints,
 )
-from tfops._core.tensors import ArrayLike, Numbers, check_matrices
-from tfops._core.unstable import INLINE
-from tfops._define.op import op
-from tfops._define.samples import Call
-from tfops._kernels.copies import copied, full
-from tfops._kernels.elementwise import elementwise
-from tfops._kernels.reduce import reduce
 
 _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
 
@@ -136,6 +134,7 @@ def _side(given: IntLike, argument: str) -> Dim | None:
         *(Call(array(3, 2), k=(-1, 1), align=each) for each in _ALIGNMENTS[1:]),
     ],
     at="linalg",
+    data="diagonal padding_value",
 )
 def diag(
     diagonal: Numbers,
@@ -196,6 +195,7 @@ def diag(
         *((array(3, 3), None, (-1, 1), 1, each) for each in _ALIGNMENTS[1:]),
     ],
     at="linalg",
+    data="input padding_value",
 )
 def diag_part(
     input: Numbers,

@@ -8,15 +8,16 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from tfops._core.convert import convert
+from tfops._arrays.convert import convert
+from tfops._arrays.tensors import ArrayLike, Numbers
 from tfops._core.dtypes import BOOL, FLOAT, FLOAT32, REAL, is_kind
-from tfops._core.static import Axes, IntsLike
-from tfops._core.tensors import ArrayLike, Numbers
+from tfops._core.shapes import Axes
 from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._kernels.arithmetic import magnitude, quotient, root
-from tfops._kernels.reduce import euclidean_norm, in_units, mean, reduce
+from tfops._kernels.reducing import euclidean_norm, in_units, mean, reduce
+from tfops._static.arguments import IntsLike
 
 
 def _distance(

@@ -11,17 +11,17 @@ from jax import Array, lax
 from jax.core import Tracer
 from jax.sharding import Sharding
 
+from tfops._arrays.convert import can_hold, convert
+from tfops._arrays.strings import StringArray, storage, stored_like
+from tfops._arrays.tensors import ArrayLike, Tensor, TensorLike
 from tfops._core import dtypes, layout
-from tfops._core.constants import at_once
-from tfops._core.convert import can_hold, convert
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import FLOAT32, DType, DTypeLike, as_dtype, result_dtype
-from tfops._core.static import IntsLike, static_shape
-from tfops._core.strings import StringArray, storage, stored_like
-from tfops._core.tensors import ArrayLike, Tensor, TensorLike
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.copies import full, scalar
+from tfops._kernels.copying import full, scalar
+from tfops._static.arguments import IntsLike, static_shape
+from tfops._static.constants import eagerly
 
 _NO_ONE = "No string stands for one; tfops.fill makes an array of any string."
 
@@ -31,6 +31,7 @@ _NO_ONE = "No string stands for one; tfops.fill makes an array of any string."
     dtypes.ALL,
     lambda array: [([2, 3], array()), ([], array()), Call([2], 3, dtype=FLOAT32)],
     operands="",
+    data="value",
 )
 def fill(
     dims: IntsLike,
@@ -179,6 +180,7 @@ def zeros_like(
     lambda array: [(array(2, 3),), ([1.5], dtypes.INT32)],
     operands="",
     differentiable=False,
+    data="input",
 )
 def ones_like(
     input: ArrayLike,
@@ -221,7 +223,7 @@ def _beside(like: Tensor, filler: tuple[int, DType, int], sharding: Sharding | N
     `where` that is never taken: it counts as used until XLA has placed the result, but is not read.
     """
     value, anchor, rank = scalar(*filler), lax.stop_gradient(storage(like)), like.ndim
-    cell = np.asarray(at_once(storage, value))  # On the host, it cannot clash with `like`'s device.
+    cell = np.asarray(eagerly(storage, value))  # On the host, it cannot clash with `like`'s device.
     unread = jnp.all(anchor != np.zeros((), anchor.dtype), axis=range(rank, anchor.ndim))
     unread = lax.expand_dims(unread, range(rank, rank + cell.ndim)).astype(cell.dtype)
     result = jnp.where(False, unread, lax.expand_dims(cell, range(rank)))

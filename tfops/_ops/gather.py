@@ -10,31 +10,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from tfops._arrays.convert import convert, convert_indices, convert_together
+from tfops._arrays.explicit import laid_out, no_parts, parts_of
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor, TensorLike
+from tfops._arrays.validation import result_size
 from tfops._core import dtypes
-from tfops._core.checks import result_size
-from tfops._core.constants import at_once
-from tfops._core.convert import convert, convert_indices, convert_together
 from tfops._core.dtypes import ALL, saturated
-from tfops._core.explicit import laid_out, no_parts, parts_of
 from tfops._core.layout import Parts, merged
-from tfops._core.moving import move
-from tfops._core.static import (
-    Dim,
-    IntLike,
-    IntsLike,
-    Shape,
-    check_size,
-    concrete,
-    static_axis,
-    static_int,
-    static_shape,
-)
-from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Moves
+from tfops._core.shapes import Dim, Shape, check_size
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels.copies import copied
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import copied
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.indices import (
     at_coordinates,
@@ -44,6 +32,17 @@ from tfops._kernels.indices import (
     read,
     scatter_indices,
 )
+from tfops._static.arguments import (
+    IntLike,
+    IntsLike,
+    concrete,
+    static_axis,
+    static_flag,
+    static_int,
+    static_shape,
+)
+from tfops._static.constants import eagerly
+from tfops._static.kinds import Moves
 
 # Indices for the ops' samples.
 _POINTS = np.array([[1, 0], [0, 2]], np.int32)
@@ -188,6 +187,7 @@ def gather(
         >>> tfops.gather(jnp.array([[1, 2], [3, 4]]), [1, 0], batch_dims=1)
         Array([2, 3], dtype=int32)
     """
+    static_flag(validate_indices, "validate_indices")
     indices, batch = convert_indices(indices, "indices"), _batch_dims(batch_dims)
     batch += indices.ndim if batch < 0 else 0
     axis = static_axis(batch if axis is None else axis, params.ndim)
@@ -326,6 +326,8 @@ def tensor_scatter_nd_update(
         Call(np.array([[False, True], [True, False]]), size=3),
     ],
     operands="",
+    data="x y",
+    width="positions",
 )
 def where(
     condition: ArrayLike,
@@ -364,7 +366,7 @@ def where(
         dtypes.require(condition.dtype, dtypes.NUMERIC, "condition")
         if size is None:
             way_out = "Pass size=, the number of rows, or select with where(condition, x, y)."
-            return at_once(jnp.argwhere, concrete(condition, "condition", way_out))
+            return eagerly(jnp.argwhere, concrete(condition, "condition", way_out))
         size = result_size(size, lambda: jnp.count_nonzero(jnp.asarray(condition)), "condition")
         return _coordinates(condition, size)
     if size is not None:

@@ -10,18 +10,20 @@ import numpy as np
 from jax import Array, lax
 from jax.core import Tracer
 
-from tfops._core.convert import convert_indices
+from tfops._arrays.convert import convert_indices
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import Tensor, check_images
 from tfops._core.dtypes import ALL, as_jax, saturated
-from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts
-from tfops._core.missing import missing_unless
-from tfops._core.moving import move
-from tfops._core.static import Dim, IntLike, brief, check_size, known_now, static_count, static_int
-from tfops._core.tensors import Tensor, check_images
-from tfops._core.unstable import INLINE
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, check_size
 from tfops._define.op import op
+from tfops._jax.primitives import INLINE
 from tfops._kernels.indices import check_window
-from tfops._kernels.split import window
+from tfops._kernels.pieces import window
+from tfops._static.arguments import IntLike, known_now, static_count, static_int
 
 _ONE = np.array(1, np.int32)
 

@@ -7,16 +7,18 @@ from typing import Any, cast
 
 import jax.numpy as jnp
 
-from tfops._core.convert import are_converted, convert, convert_each
+from tfops._arrays.convert import are_converted, convert, convert_each
+from tfops._arrays.moving import move
+from tfops._arrays.strings import storage, stored_like
+from tfops._arrays.tensors import Tensor, TensorLike
 from tfops._core.dtypes import ALL, NUMBER, as_jax
 from tfops._core.layout import alike
-from tfops._core.moving import move
-from tfops._core.static import IntLike, brief, check_size, static_axis, static_int
-from tfops._core.strings import storage, stored_like
-from tfops._core.tensors import Tensor, TensorLike
-from tfops._define.kinds import Moves
+from tfops._core.messages import brief
+from tfops._core.shapes import check_size
 from tfops._define.op import op
-from tfops._kernels import split as kernels
+from tfops._kernels import pieces as kernels
+from tfops._static.arguments import IntLike, static_axis, static_int
+from tfops._static.kinds import Moves
 
 
 def _as_list(values: TensorLike) -> Sequence[TensorLike]:
@@ -41,6 +43,7 @@ def _can_stack(values: Any) -> bool:
     lambda array: [([array(2, 3), array(1, 3)], 0), ([array(2, 1), array(2, 2)], -1)],
     operands="",
     kind=Moves("values"),
+    data="values",
 )
 def concat(values: TensorLike, axis: IntLike, name: str | None = None) -> Tensor:
     """Joins a list of arrays along an axis that they already have.
@@ -76,6 +79,7 @@ def concat(values: TensorLike, axis: IntLike, name: str | None = None) -> Tensor
     lambda array: [([array(2, 3), array(2, 3)],), ([array(2), array(2)], -1)],
     operands="",
     kind=Moves("values"),
+    data="values",
 )
 def stack(values: TensorLike, axis: IntLike = 0, name: str | None = None) -> Tensor:
     """Joins a list of arrays of one shape along a new axis.

@@ -9,25 +9,26 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import (
+from tfops._arrays.convert import (
     convert,
     convert_indices,
     convert_list,
     convert_scalar,
     convert_together,
 )
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor, TensorLike
 from tfops._core.dtypes import ALL, FLOAT, INEXACT, NUMBER, require, saturated, widen
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.moving import move
-from tfops._core.static import brief, common_shape
-from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
-from tfops._core.unstable import INLINE
+from tfops._core.messages import brief
+from tfops._core.shapes import common_shape
 from tfops._define.op import op
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import larger, quotient, root, rsqrt
-from tfops._kernels.copies import copied, tiled
+from tfops._kernels.copying import copied, tiled
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.indices import check_range, read
-from tfops._kernels.reduce import in_units
+from tfops._kernels.reducing import in_units
 from tfops._kernels.windows import Layout
 
 _IDS = np.array([[2, 0], [2, 1]], np.int32)
@@ -196,6 +197,7 @@ def _looked_up(
     ],
     at="nn",
     operands="",
+    data="params",
 )
 def embedding_lookup(
     params: TensorLike, ids: ArrayLike, max_norm: ArrayLike | None = None, name: str | None = None

@@ -14,9 +14,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.convert import convert, convert_each, convert_indices, convert_together, known
+from tfops._arrays.explicit import laid_out, parts_of, parts_without
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor, check_matrices
+from tfops._arrays.validation import check_for_tf
 from tfops._core import dtypes
-from tfops._core.checks import check_for_tf
-from tfops._core.convert import convert, convert_each, convert_indices, convert_together, known
 from tfops._core.dtypes import (
     INDEX,
     INEXACT,
@@ -28,29 +31,25 @@ from tfops._core.dtypes import (
     saturated,
     widen,
 )
-from tfops._core.explicit import laid_out, parts_of, parts_without
 from tfops._core.layout import Parts, merged
-from tfops._core.moving import move
-from tfops._core.static import (
-    Axes,
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Axes, Dim, common_shape
+from tfops._define.op import op
+from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
+from tfops._kernels.arithmetic import magnitude, quotient, root
+from tfops._kernels.fences import fenced
+from tfops._kernels.reducing import euclidean_norm, largest, reduce
+from tfops._static.arguments import (
     IntsLike,
-    brief,
-    common_shape,
     concrete,
     is_scalar,
     listed,
     static_axes,
     static_choice,
+    static_flag,
     static_size,
 )
-from tfops._core.tensors import ArrayLike, Numbers, Tensor, check_matrices
-from tfops._core.unstable import INLINE
-from tfops._define.op import op
-from tfops._define.samples import Call
-from tfops._kernels.arithmetic import magnitude, quotient, root
-from tfops._kernels.products import fenced
-from tfops._kernels.reduce import euclidean_norm, largest, reduce
 
 _PRODUCT_DTYPES = INDEX + INEXACT
 _MATMUL_DTYPES = (np.dtype(np.int16), *_PRODUCT_DTYPES)
@@ -123,6 +122,8 @@ def _tensordot(a: Array, b: Array, a_axes: Axes, b_axes: Axes) -> Array:
     at="tfops linalg",
     operands="",
     not_on_tpu=[dtypes.INT64],
+    data="a b",
+    dtype_from="output_type",
 )
 def matmul(
     a: ArrayLike,
@@ -392,6 +393,7 @@ def _einsum(equation: str, strategy: str, *inputs: Array) -> Array:
     at="tfops linalg",
     operands="",
     not_on_tpu=[dtypes.INT64],
+    data="inputs",
 )
 def einsum(
     equation: str, *inputs: ArrayLike, optimize: str = "greedy", name: str | None = None
@@ -519,7 +521,7 @@ def norm(
     axes, matrix = static_axes(axis, tensor.ndim), axis is not None and not is_scalar(axis)
     if matrix and len(axes) != 2:
         raise ValueError(f"axis={axis} must be None, one axis, or a pair of them.")
-    return _norm(tensor, _order(ord), axes, matrix, bool(keepdims))
+    return _norm(tensor, _order(ord), axes, matrix, static_flag(keepdims, "keepdims"))
 
 
 def _diagonal_count(count: ArrayLike, argument: str, length: Dim) -> int | Array:

@@ -7,16 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import convert, convert_indices
+from tfops._arrays.convert import convert, convert_indices
+from tfops._arrays.explicit import laid_out, parts_of, parts_without
+from tfops._arrays.tensors import ArrayLike, Numbers
 from tfops._core.dtypes import BOOL, FLOAT, REAL, require, saturated, widen
-from tfops._core.explicit import laid_out, parts_of, parts_without
-from tfops._core.static import IntLike, common_shape, static_axis
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import common_shape
 from tfops._define.op import op
 from tfops._define.samples import Sampler
+from tfops._jax.primitives import INLINE
 from tfops._kernels.elementwise import aligned, elementwise
 from tfops._kernels.indices import check_range
+from tfops._static.arguments import IntLike, static_axis
 
 
 def _sigmoid_loss(labels: Array, logits: Array) -> Array:

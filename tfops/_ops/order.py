@@ -12,6 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import (
     BOOL,
     INDEX,
@@ -23,14 +25,13 @@ from tfops._core.dtypes import (
     named,
     result_dtype,
 )
-from tfops._core.explicit import laid_out, parts_of
 from tfops._core.public import public
-from tfops._core.static import Dim, IntLike, static_axis, static_choice, static_size
-from tfops._core.tensors import Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Dim
 from tfops._define.op import op
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels.platforms import by_platform
+from tfops._static.arguments import IntLike, static_axis, static_choice, static_size
 
 _POSITION_DTYPES, _TOP_K_DTYPES = named("int16 uint16 int32 int64"), named("int16 int32 int64")
 
@@ -112,6 +113,8 @@ def _argsort(x: Array, axis: int, descending: bool) -> Array:
     lambda array: [(array(2, 3),), (array(2, 3), -1, INT32)],
     at="tfops math",
     differentiable=False,
+    dtype_from="output_type",
+    width="positions",
 )
 def argmax(
     input: Numbers,
@@ -145,6 +148,8 @@ def argmax(
     lambda array: [(array(2, 3),), (array(2, 3), -1, INT32)],
     at="tfops math",
     differentiable=False,
+    dtype_from="output_type",
+    width="positions",
 )
 def argmin(
     input: Numbers,
@@ -177,6 +182,7 @@ def argmin(
     REAL,
     lambda array: [(array(2, 4), 2), Call(array(3), sorted=False, index_type=INT64)],
     at="math nn",
+    dtype_from="index_type",
 )
 def top_k(
     input: Numbers,
@@ -243,6 +249,7 @@ def sort(
     REAL,
     lambda array: [(array(2, 4),), (array(3, 2), 0, "DESCENDING", True)],
     differentiable=False,
+    width="32 bits",
 )
 def argsort(
     values: Numbers,
@@ -291,6 +298,7 @@ def _search(rows: Array, values: Array, side: str, dtype: np.dtype) -> Array:
     ],
     operands="sorted_sequence values",
     differentiable=False,
+    dtype_from="out_type",
 )
 def searchsorted(
     sorted_sequence: Numbers,

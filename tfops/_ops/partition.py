@@ -12,9 +12,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.checks import check_for_tf, checker, result_size
-from tfops._core.constants import at_once_if_concrete
-from tfops._core.convert import convert, convert_indices, convert_list
+from tfops._arrays.convert import convert, convert_indices, convert_list
+from tfops._arrays.explicit import laid_out, no_parts, parts_of
+from tfops._arrays.moving import move
+from tfops._arrays.strings import storage
+from tfops._arrays.tensors import ArrayLike, Tensor, TensorLike
+from tfops._arrays.validation import check_for_tf, checker, result_size
 from tfops._core.dtypes import (
     ALL,
     BOOL,
@@ -29,26 +32,12 @@ from tfops._core.dtypes import (
     saturated,
     string,
 )
-from tfops._core.explicit import laid_out, no_parts, parts_of
 from tfops._core.layout import Parts
-from tfops._core.moving import move
 from tfops._core.public import public
-from tfops._core.static import (
-    Dim,
-    IntLike,
-    IntsLike,
-    Shape,
-    check_size,
-    fixed,
-    static_count,
-    static_int,
-    static_ints,
-)
-from tfops._core.strings import storage
-from tfops._core.tensors import ArrayLike, Tensor, TensorLike
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Dim, Shape, check_size
 from tfops._define.op import op
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels.indices import (
     check_leading,
     check_not_negative,
@@ -58,7 +47,9 @@ from tfops._kernels.indices import (
     taken,
     true_positions,
 )
-from tfops._kernels.split import check_piece_count
+from tfops._kernels.pieces import check_piece_count
+from tfops._static.arguments import IntLike, IntsLike, fixed, static_count, static_int, static_ints
+from tfops._static.constants import eagerly_if_concrete
 
 # Arguments for the ops' samples.
 _MASK = np.array([[True, False, True], [False, False, True]])
@@ -208,7 +199,7 @@ def dynamic_partition(
     check_piece_count(count, "num_partitions")
     check_leading(labels, "partitions", data, "data")
     check_range(labels, (count,), "partitions")
-    tally = functools.cache(lambda: at_once_if_concrete(_tally, labels, count))
+    tally = functools.cache(lambda: eagerly_if_concrete(_tally, labels, count))
     given = fixed(tally(), "partitions") if size is None else size
     sizes = tuple(static_count(each, "size") for each in static_ints(given, "size"))
     if len(sizes) not in (1, count):
@@ -246,6 +237,7 @@ def _last_at_each(size: Dim, indices: list[Array], rows: list[Tensor]) -> Tensor
         Call([_LABELS], [array(4)], size=4),
     ],
     operands="",
+    data="data",
 )
 def dynamic_stitch(
     indices: Sequence[ArrayLike],
@@ -335,6 +327,7 @@ def _distinct(x: Tensor, firsts: Array, size: Dim, dtype: np.dtype) -> tuple[Ten
         ([3, 1, 3],),
     ],
     differentiable=False,
+    dtype_from="out_idx",
 )
 def unique(
     x: Tensor, out_idx: DTypeLike = INT32, name: str | None = None, *, size: IntLike | None = None

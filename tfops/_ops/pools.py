@@ -10,13 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.explicit import first_part, laid_out
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import FLOAT, SIGNED, is_kind, named, widen
-from tfops._core.explicit import first_part, laid_out
-from tfops._core.static import IntsLike, check_size
-from tfops._core.tensors import Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import check_size
 from tfops._define.op import op
 from tfops._define.registry import Function
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, larger, quotient, with_derivative
 from tfops._kernels.windows import (
     FORMATS,
@@ -27,6 +27,7 @@ from tfops._kernels.windows import (
     shifted_views,
     window,
 )
+from tfops._static.arguments import IntsLike
 
 _MOST_VIEWS = 16  # With more, the gradient is slower than XLA's own.
 

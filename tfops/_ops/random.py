@@ -18,9 +18,12 @@ import numpy as np
 from jax import Array, lax
 from jax.core import Tracer
 
+from tfops._arrays.convert import convert, convert_indices, known, span
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.tensors import ArrayLike, Numbers
+from tfops._arrays.validation import check_each, check_for_tf, checker
 from tfops._core import dtypes
-from tfops._core.checks import check_each, check_for_tf, checker
-from tfops._core.convert import convert, convert_indices, known, span
 from tfops._core.dtypes import (
     FLOAT,
     FLOAT32,
@@ -33,31 +36,18 @@ from tfops._core.dtypes import (
     narrowed,
     result_dtype,
 )
-from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts, merged
-from tfops._core.missing import missing_unless
-from tfops._core.static import (
-    Dim,
-    IntLike,
-    IntsLike,
-    Shape,
-    brief,
-    check_size,
-    common_shape,
-    is_static,
-    static_choice,
-    static_shape,
-    static_size,
-)
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, Shape, check_size, common_shape, is_static
 from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels import distributions, draws, philox
 from tfops._kernels.arithmetic import quotient
 from tfops._kernels.elementwise import aligned, elementwise
 from tfops._kernels.platforms import store_on_cpu
+from tfops._static.arguments import IntLike, IntsLike, static_choice, static_shape, static_size
 
 _IEEE_FLOAT = dtypes.named("float16 float32 float64")
 _COUNT_DTYPES = INDEX + _IEEE_FLOAT
@@ -138,6 +128,7 @@ def _uniform_integers(
         ([2, 3], _SEED, array(high=0), array(low=1), array.dtype),
         Call([3], _SEED, alg="philox"),
     ],
+    data="minval maxval",
 )
 def stateless_uniform(
     shape: IntsLike,
@@ -187,6 +178,7 @@ def stateless_uniform(
     lambda array: [(array(2), 3), Call(array(2), alg="philox")],
     aliases="random.experimental.stateless_split",
     differentiable=False,
+    data="seed",
 )
 def split(seed: ArrayLike, num: IntLike = 2, alg: str | int = "auto_select") -> Array:
     """Derives `num` new seeds from `seed`, for draws that must be independent.
@@ -247,7 +239,9 @@ def _scaled(
 
 
 @_random(
-    FLOAT, lambda array: [Call([3, 3], _SEED, array(), array(3, low=1), array.dtype, alg="philox")]
+    FLOAT,
+    lambda array: [Call([3, 3], _SEED, array(), array(3, low=1), array.dtype, alg="philox")],
+    data="mean stddev",
 )
 def stateless_normal(
     shape: IntsLike,
@@ -280,7 +274,9 @@ def stateless_normal(
 
 
 @_random(
-    FLOAT, lambda array: [Call([3, 3], _SEED, array(), array(3, low=1), array.dtype, alg="philox")]
+    FLOAT,
+    lambda array: [Call([3, 3], _SEED, array(), array(3, low=1), array.dtype, alg="philox")],
+    data="mean stddev",
 )
 def stateless_truncated_normal(
     shape: IntsLike,
@@ -410,6 +406,8 @@ def _kept(keep: Array, x: Array, rate: Array) -> Array:
     _COUNT_DTYPES,
     lambda array: [([2, 2], _SEED, [9.0, 40.0], 0.3, array.dtype)],
     differentiable=False,
+    data="counts probs",
+    dtype_from="output_dtype",
 )
 def stateless_binomial(
     shape: IntsLike,
@@ -454,7 +452,10 @@ def stateless_binomial(
 
 
 @_random(
-    _COUNT_DTYPES, lambda array: [([2, 2], _SEED, [2.0, 30.0], array.dtype)], differentiable=False
+    _COUNT_DTYPES,
+    lambda array: [([2, 2], _SEED, [2.0, 30.0], array.dtype)],
+    differentiable=False,
+    data="lam",
 )
 def stateless_poisson(
     shape: IntsLike,
@@ -488,7 +489,11 @@ def stateless_poisson(
     return _poisson(_shape(shape, lam), dtype, _seed(seed), lam)
 
 
-@_random(_IEEE_FLOAT, lambda array: [([2, 2], _SEED, [0.5, 3.0], array(low=1), array.dtype)])
+@_random(
+    _IEEE_FLOAT,
+    lambda array: [([2, 2], _SEED, [0.5, 3.0], array(low=1), array.dtype)],
+    data="alpha beta",
+)
 def stateless_gamma(
     shape: IntsLike,
     seed: ArrayLike,
@@ -527,7 +532,11 @@ def stateless_gamma(
 
 
 @_random(
-    FLOAT, lambda array: [(array(2, 3), 4, _SEED, INT32)], operands="logits", differentiable=False
+    FLOAT,
+    lambda array: [(array(2, 3), 4, _SEED, INT32)],
+    operands="logits",
+    differentiable=False,
+    width="positions",
 )
 def stateless_categorical(
     logits: Numbers,
@@ -572,6 +581,7 @@ def stateless_categorical(
     ],
     at="nn.experimental",
     operands="x",
+    data="x rate",
 )
 def stateless_dropout(
     x: Numbers,

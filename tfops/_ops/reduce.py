@@ -12,7 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import convert, convert_list
+from tfops._arrays.convert import convert, convert_list
+from tfops._arrays.explicit import laid_out, parts_of, parts_without
+from tfops._arrays.strings import storage
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor
 from tfops._core.dtypes import (
     BOOL,
     FLOAT,
@@ -30,19 +33,15 @@ from tfops._core.dtypes import (
     string,
     widen,
 )
-from tfops._core.explicit import laid_out, parts_of, parts_without
 from tfops._core.layout import alike
-from tfops._core.static import Axes, IntLike, IntsLike, static_axes, static_axis
-from tfops._core.strings import storage
-from tfops._core.tensors import ArrayLike, Numbers, Tensor
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Reduces
+from tfops._core.shapes import Axes
 from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import larger, root, rsqrt
 from tfops._kernels.elementwise import elementwise
-from tfops._kernels.reduce import (
+from tfops._kernels.reducing import (
     euclidean_norm,
     in_units,
     largest,
@@ -53,6 +52,8 @@ from tfops._kernels.reduce import (
     times,
 )
 from tfops._kernels.running import running_products, running_sums
+from tfops._static.arguments import IntLike, IntsLike, static_axes, static_axis, static_flag
+from tfops._static.kinds import Reduces
 
 
 def _reduction(
@@ -600,6 +601,7 @@ def cumprod(
     lambda array: [(array(2, 3),), (array(2, 3, 2), [0, -1], True, INT32)],
     at="math",
     differentiable=False,
+    width="positions",
 )
 def count_nonzero(
     input: Tensor,
@@ -621,8 +623,8 @@ def count_nonzero(
         >>> tfops.math.count_nonzero([[0, 7, 0], [1, -1, 0]], axis=1)
         Array([1, 2], dtype=int32)
     """
-    axes = static_axes(axis, input.ndim)
-    return _count_nonzero(input, axes, bool(keepdims), result_dtype(dtype, NUMBER))
+    axes, keepdims = static_axes(axis, input.ndim), static_flag(keepdims, "keepdims")
+    return _count_nonzero(input, axes, keepdims, result_dtype(dtype, NUMBER))
 
 
 @op("reduce_float", FLOAT, lambda array: [(array(2, 3),)], at="nn")
@@ -645,6 +647,7 @@ def l2_loss(t: Numbers, name: str | None = None) -> Array:
     lambda array: [([array(2, 3), array(2, 3), array(2, 3)],), ([array(2)],)],
     at="tfops math",
     operands="",
+    data="inputs",
 )
 def add_n(inputs: Sequence[ArrayLike], name: str | None = None) -> Array:
     """The elementwise sum of all the arrays in `inputs`.

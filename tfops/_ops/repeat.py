@@ -9,34 +9,32 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.checks import check_not_cut
-from tfops._core.convert import convert, convert_each, convert_indices
+from tfops._arrays.convert import convert, convert_each, convert_indices
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.moving import move, reshaped
+from tfops._arrays.string_encoding import MAX_RANK
+from tfops._arrays.strings import storage, stored_like
+from tfops._arrays.tensors import Numbers, Tensor, TensorLike
+from tfops._arrays.validation import check_not_cut
 from tfops._core.dtypes import ALL, as_jax, saturated, string
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.missing import missing_unless
-from tfops._core.moving import move, reshaped
-from tfops._core.static import (
-    Dim,
+from tfops._core.shapes import Dim, Shape, check_size
+from tfops._define.op import op
+from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
+from tfops._kernels import tile_primitives as kernels
+from tfops._kernels.copying import copied
+from tfops._kernels.indices import check_not_negative, taken
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    Shape,
-    check_size,
     concrete,
     static_axis,
     static_choice,
     static_count,
     static_shape,
 )
-from tfops._core.string_encoding import MAX_RANK
-from tfops._core.strings import storage, stored_like
-from tfops._core.tensors import Numbers, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Copies
-from tfops._define.op import op
-from tfops._define.samples import Call
-from tfops._kernels import tile as kernels
-from tfops._kernels.copies import copied
-from tfops._kernels.indices import check_not_negative, taken
+from tfops._static.kinds import Copies
 
 _MOST_HOST_INDICES = 2**22  # More would swell the compiled program.
 
@@ -193,6 +191,7 @@ def repeat(
     ALL,
     lambda array: [(array(2), array(3), array(1, 2)), Call(array(2), array(3), indexing="ij")],
     operands="",
+    data="args",
 )
 def meshgrid(*args: TensorLike, indexing: str = "xy", name: str | None = None) -> list[Tensor]:
     """Makes coordinate grids, each of which repeats one vector along the axes of the others.

@@ -9,29 +9,23 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.convert import convert, convert_indices, convert_scalar
+from tfops._arrays.convert import convert, convert_indices, convert_scalar
+from tfops._arrays.explicit import first_part, laid_out, parts_of
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.tensors import ArrayLike, Numbers, check_images
 from tfops._core.dtypes import FLOAT, FLOAT32, SIGNED, named, saturated
-from tfops._core.explicit import first_part, laid_out, parts_of
-from tfops._core.missing import missing_unless
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.static import (
-    IntsLike,
-    brief,
-    check_size,
-    is_static,
-    static_choice,
-    static_count,
-    static_ints,
-)
-from tfops._core.tensors import ArrayLike, Numbers, check_images
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import check_size, is_static
 from tfops._define.op import op
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels import taps
 from tfops._kernels.arithmetic import quotient, rounded
-from tfops._kernels.copies import copied, tiled
+from tfops._kernels.copying import copied, tiled
 from tfops._kernels.indices import check_range
 from tfops._kernels.taps import Axis
+from tfops._static.arguments import IntsLike, static_choice, static_count, static_ints
 
 _DTYPES = SIGNED + named("uint8 uint16") + FLOAT
 _METHODS = ("nearest", "area", *taps.FILTERS)
@@ -88,17 +82,17 @@ def _weighted(x: Array, at: int, chosen: taps.Taps) -> Array:
     def term(x: Array, indices: Numbers, weights: Numbers) -> Array:
         return _take(x, indices, at) * _along(weights, x, at)
 
-    def at_once(x: Array) -> Array:
+    def in_one_step(x: Array) -> Array:
         return jnp.sum(term(x, *chosen), at + 1)
 
-    def in_turn(x: Array) -> Array:
+    def axis_by_axis(x: Array) -> Array:
         """On a CPU this is several times as fast, and on jax 0.10.2 up to hundreds of times."""
         first = term(x, chosen.indices[:, 0], chosen.weights[:, 0])
         others = chosen.indices.T[1:], chosen.weights.T[1:]
         return lax.scan(lambda total, tap: (total + term(x, *tap), None), first, others)[0]
 
     if chosen.indices.shape[1] > _MOST_UNROLLED:
-        return lax.platform_dependent(x, cpu=in_turn, default=at_once)
+        return lax.platform_dependent(x, cpu=axis_by_axis, default=in_one_step)
     columns = zip(chosen.indices.T, chosen.weights.T, strict=True)
     return functools.reduce(lax.add, (term(x, *tap) for tap in columns))
 
@@ -147,6 +141,7 @@ def _height_and_width(size: IntsLike, argument: str) -> list[int]:
         Call(array(2, 3, 1), [3, 2], half_pixel_centers=False),
     ],
     at="image",
+    dtype_from=lambda given: None if str(given("method")).lower() == "nearest" else FLOAT32,
 )
 def resize(
     images: Numbers,
@@ -261,6 +256,7 @@ def _cropped(
         (array(1, 3, 4, 1), _BOXES.tolist(), [0, 0], [1, 2], "nearest", 2.5),
     ],
     at="image",
+    width="32 bits",
 )
 def crop_and_resize(
     image: Numbers,

@@ -8,12 +8,12 @@ import jax
 import numpy as np
 from jax import Array
 
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.tensors import ArrayLike, Numbers
 from tfops._core.dtypes import NUMBER, REAL, DType, saturated, widen
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.registry import Function
+from tfops._jax.primitives import INLINE
 from tfops._kernels.indices import at_coordinates, ignores_bad_indices, scatter_indices
 
 

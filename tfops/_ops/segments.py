@@ -12,8 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.checks import check_each, result_size
-from tfops._core.convert import convert, convert_indices
+from tfops._arrays.convert import convert, convert_indices
+from tfops._arrays.explicit import first_part, laid_out, parts_of
+from tfops._arrays.tensors import ArrayLike, Numbers
+from tfops._arrays.validation import check_each, result_size
 from tfops._core.dtypes import (
     BOOL,
     FLOAT,
@@ -32,15 +34,14 @@ from tfops._core.dtypes import (
     widen,
     widen_indices,
 )
-from tfops._core.explicit import first_part, laid_out, parts_of
-from tfops._core.static import Dim, IntLike, check_size, static_count, static_int
-from tfops._core.tensors import ArrayLike, Numbers
-from tfops._core.unstable import INLINE
+from tfops._core.shapes import Dim, check_size
 from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import as_quotient_dtype, quotient
 from tfops._kernels.indices import check_leading, check_not_negative, length_for
+from tfops._static.arguments import IntLike, static_count, static_int
 
 # Takes rows, a vector with the id of each, and the number of segments.
 Reduction: TypeAlias = Callable[[Array, Array, Dim], Array]
@@ -189,8 +190,8 @@ def _sorted(family: str, dtypes: Sequence[DType]) -> Callable[[Function], Functi
     )
 
 
-def _unsorted(family: str, dtypes: Sequence[DType]) -> Callable[[Function], Function]:
-    return op(family, dtypes, lambda array: [(array(2, 2, 3), _UNSORTED, 2)], at="math")
+def _unsorted(family: str, dtypes: Sequence[DType], **facts: Any) -> Callable[[Function], Function]:
+    return op(family, dtypes, lambda array: [(array(2, 2, 3), _UNSORTED, 2)], at="math", **facts)
 
 
 @_sorted("reduce_same", NUMBER)
@@ -357,7 +358,7 @@ def unsorted_segment_sum(
     return _by_unsorted(_sum, data, segment_ids, num_segments)
 
 
-@_unsorted("reduce_float", REAL)
+@_unsorted("reduce_float", REAL, width="quotient")
 def unsorted_segment_mean(
     data: Numbers, segment_ids: ArrayLike, num_segments: IntLike, name: str | None = None
 ) -> Array:
@@ -536,6 +537,8 @@ def _counted(
     ],
     at="math",
     operands="",
+    data="weights",
+    dtype_from=lambda given: given("dtype") if given("weights") is None else None,
 )
 def bincount(
     arr: ArrayLike,

@@ -11,8 +11,10 @@ import numpy as np
 from jax import Array, lax
 from jax.export import is_symbolic_dim
 
+from tfops._arrays.convert import convert, convert_indices, convert_together
+from tfops._arrays.moving import move
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor, TensorLike
 from tfops._core import dtypes, layout
-from tfops._core.convert import convert, convert_indices, convert_together
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.dtypes import (
     ALL,
@@ -25,27 +27,22 @@ from tfops._core.dtypes import (
     as_dtype,
     result_dtype,
 )
-from tfops._core.moving import move
-from tfops._core.static import (
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, Shape, check_size, common_shape
+from tfops._define.op import op
+from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
+from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, rounded
+from tfops._kernels.elementwise import elementwise
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    Shape,
-    brief,
-    check_size,
-    common_shape,
     concrete,
     static_axis,
     static_count,
     static_int,
     static_shape,
 )
-from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.op import op
-from tfops._define.samples import Call
-from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, rounded
-from tfops._kernels.elementwise import elementwise
 
 _BOOL, _REAL = np.dtype(bool), frozenset(dtypes.REAL)
 # Of the dtypes of its arguments, `range` takes the last in this order.
@@ -118,6 +115,8 @@ def _steps(shape: Shape, start: Array, delta: Array) -> Array:
     lambda array: [(5, None, 1, array.dtype), (7, 1, -2, array.dtype)],
     operands="",
     differentiable=False,
+    data="start limit delta",
+    width="promoted",
 )
 def range(
     start: ArrayLike,
@@ -208,6 +207,7 @@ class _Between(NamedTuple):
     NUMBER,
     lambda array: [(array(), array(), 4), (array(2), array(), 3, None, -1)],
     operands="start stop",
+    width="quotient",
 )
 def linspace(
     start: Numbers,
@@ -296,6 +296,7 @@ def eye(
         Call([1, 0], 2, dtype=INT32),
     ],
     operands="",
+    data="on_value off_value",
 )
 def one_hot(
     indices: ArrayLike,

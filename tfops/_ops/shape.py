@@ -10,30 +10,27 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from tfops._arrays.convert import convert, known
+from tfops._arrays.explicit import laid_out, no_parts
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.moving import move, reshaped
+from tfops._arrays.tensors import Numbers, Tensor
+from tfops._arrays.validation import check_for_tf
 from tfops._core import dtypes
-from tfops._core.checks import check_for_tf
-from tfops._core.convert import convert, known
 from tfops._core.dtypes import ALL, INDEX, DTypeLike, as_jax, dtype_among
-from tfops._core.explicit import laid_out, no_parts
-from tfops._core.missing import missing_unless
-from tfops._core.moving import move, reshaped
-from tfops._core.shape_values import ShapeValue, as_dims, shape_value
-from tfops._core.static import (
-    Axes,
-    Dim,
+from tfops._core.shapes import Axes, Dim, Shape, is_static
+from tfops._define.op import op
+from tfops._jax.primitives import INLINE
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    Shape,
     broadcast_static_shape,
-    is_static,
     static_axes,
     static_axis,
     static_ints,
 )
-from tfops._core.tensors import Numbers, Tensor
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Broadcasts, Moves
-from tfops._define.op import op
+from tfops._static.kinds import Broadcasts, Moves
+from tfops._static.shape_values import ShapeValue, as_dims, shape_value
 
 
 def _on_host(dims: Dim | Shape, out_type: DTypeLike | None) -> Any:
@@ -47,7 +44,17 @@ def _on_host(dims: Dim | Shape, out_type: DTypeLike | None) -> Any:
     return shape_value(values, dtypes.narrowed(dtype))
 
 
-@op("array", ALL, lambda array: [(array(2, 3),), (array(2), dtypes.INT64)], differentiable=False)
+_measuring = op(
+    "array",
+    ALL,
+    lambda array: [(array(2, 3),), (array(2), dtypes.INT64)],
+    differentiable=False,
+    dtype_from="out_type",
+    width="32 bits",
+)
+
+
+@_measuring
 def shape(input: Tensor, out_type: DTypeLike | None = None, name: str | None = None) -> ShapeValue:
     """Returns the length of each axis of `input`, as a vector that stays static under `jax.jit`.
 
@@ -69,7 +76,7 @@ def shape(input: Tensor, out_type: DTypeLike | None = None, name: str | None = N
     return _on_host(input.shape, out_type)
 
 
-@op("array", ALL, lambda array: [(array(2, 3),), (array(2), dtypes.INT64)], differentiable=False)
+@_measuring
 def size(input: Tensor, out_type: DTypeLike | None = None, name: str | None = None) -> np.integer:
     """Counts the elements of `input`.
 
@@ -92,7 +99,7 @@ def size(input: Tensor, out_type: DTypeLike | None = None, name: str | None = No
     return _on_host(math.prod(input.shape), out_type)
 
 
-@op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False)
+@op("array", ALL, lambda array: [(array(2, 3),)], differentiable=False, width="32 bits")
 def rank(input: Tensor, name: str | None = None) -> np.integer:
     """Counts the axes of `input`, as `jnp.ndim` does.
 

@@ -10,16 +10,21 @@ import numpy as np
 from jax import Array, lax
 from jax.core import Tracer
 
-from tfops._core.convert import convert_indices, convert_scalar, known
+from tfops._arrays.convert import convert_indices, convert_scalar, known
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.moving import move
+from tfops._arrays.strings import storage
+from tfops._arrays.tensors import ArrayLike, Numbers, Tensor, TensorLike
 from tfops._core.dtypes import ALL, as_jax, is_kind
-from tfops._core.explicit import laid_out, parts_of
-from tfops._core.moving import move
-from tfops._core.static import (
-    Axes,
+from tfops._core.messages import brief
+from tfops._core.shapes import Axes, Shape, check_size
+from tfops._define.op import op
+from tfops._define.samples import Call
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import copied, scalar
+from tfops._kernels.elementwise import elementwise
+from tfops._static.arguments import (
     IntsLike,
-    Shape,
-    brief,
-    check_size,
     concrete,
     is_scalar,
     listed,
@@ -29,14 +34,7 @@ from tfops._core.static import (
     static_ints,
     static_shape,
 )
-from tfops._core.strings import storage
-from tfops._core.tensors import ArrayLike, Numbers, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Copies, Moves
-from tfops._define.op import op
-from tfops._define.samples import Call
-from tfops._kernels.copies import copied, scalar
-from tfops._kernels.elementwise import elementwise
+from tfops._static.kinds import Copies, Moves
 
 
 @laid_out(parts_of)
@@ -65,6 +63,7 @@ def _mirrored(x: Tensor, pairs: tuple[Shape, ...], mode: str) -> Tensor:
         (array(3), [[1, 3]], "SYMMETRIC"),
     ],
     kind=Copies("tensor constant_values"),
+    data="tensor constant_values",
 )
 def pad(
     tensor: Tensor,

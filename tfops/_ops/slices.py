@@ -9,31 +9,30 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from tfops._core.convert import convert_indices, convert_scalar
+from tfops._arrays.convert import convert_indices, convert_scalar
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.moving import move
+from tfops._arrays.slicing import Index, one_per_axis, sliced
+from tfops._arrays.tensors import ArrayLike, Tensor, TensorLike
 from tfops._core.dtypes import ALL, saturated
-from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts
-from tfops._core.moving import move
-from tfops._core.slicing import Index, one_per_axis, sliced
-from tfops._core.static import (
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, check_size
+from tfops._define.op import op
+from tfops._jax.primitives import INLINE
+from tfops._kernels.copying import copied, full
+from tfops._kernels.indices import check_range, read
+from tfops._kernels.windows import frames
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    brief,
-    check_size,
     is_scalar,
     static_axis,
     static_count,
     static_int,
     static_ints,
 )
-from tfops._core.tensors import ArrayLike, Tensor, TensorLike
-from tfops._core.unstable import INLINE
-from tfops._define.kinds import Cuts
-from tfops._define.op import op
-from tfops._kernels.copies import copied, full
-from tfops._kernels.indices import check_range, read
-from tfops._kernels.windows import frames
+from tfops._static.kinds import Cuts
 
 # Larger bounds and steps are clamped to this. They select the same elements, but overflow in XLA.
 _FARTHEST = 2**62
@@ -213,6 +212,7 @@ def _framed(
     ALL,
     lambda array: [(array(2, 5), 3, 1), (array(5, 2), 2, 2, True, array(), 0)],
     at="signal",
+    data="signal pad_value",
 )
 def frame(
     signal: Tensor,

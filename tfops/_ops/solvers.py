@@ -7,15 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.checks import checker
-from tfops._core.convert import known
+from tfops._arrays.convert import known
+from tfops._arrays.explicit import laid_out, parts_of
+from tfops._arrays.tensors import Numbers
+from tfops._arrays.validation import checker
 from tfops._core.dtypes import COMPLEX, INEXACT, WIDE_FLOAT, named, widen
-from tfops._core.explicit import laid_out, parts_of
 from tfops._core.layout import Parts
-from tfops._core.tensors import Numbers
-from tfops._core.unstable import INLINE
 from tfops._define.op import op
 from tfops._define.samples import Sampler
+from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import with_derivative
 
 _DTYPES = WIDE_FLOAT + COMPLEX

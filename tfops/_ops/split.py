@@ -6,28 +6,27 @@ from typing import Any
 
 from jax.core import Tracer
 
+from tfops._arrays.convert import convert_indices
+from tfops._arrays.strings import storage, stored_like
+from tfops._arrays.tensors import Tensor
 from tfops._core import dtypes
-from tfops._core.convert import convert_indices
 from tfops._core.devices import DeviceLike, placement
 from tfops._core.layout import check_divides
-from tfops._core.static import (
-    Dim,
+from tfops._core.messages import brief
+from tfops._core.shapes import Dim, Shape
+from tfops._define.op import op
+from tfops._kernels import pieces as kernels
+from tfops._kernels.indices import check_window
+from tfops._static.arguments import (
     IntLike,
     IntsLike,
-    Shape,
-    brief,
     is_scalar,
     listed,
     static_axis,
     static_int,
     static_ints,
 )
-from tfops._core.strings import storage, stored_like
-from tfops._core.tensors import Tensor
-from tfops._define.kinds import Cuts
-from tfops._define.op import op
-from tfops._kernels import split as kernels
-from tfops._kernels.indices import check_window
+from tfops._static.kinds import Cuts
 
 
 def _describe(shape: Shape, axis: int) -> str:

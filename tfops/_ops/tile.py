@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from jax import Array
 
+from tfops._arrays.tensors import Numbers, Tensor
 from tfops._core import dtypes
 from tfops._core.devices import DeviceLike
-from tfops._core.static import IntsLike, Shape, is_scalar, static_shape
-from tfops._core.tensors import Numbers, Tensor
+from tfops._core.shapes import Shape
 from tfops._define.op import op
 from tfops._define.samples import Call
-from tfops._kernels import tile as kernels
-from tfops._kernels.copies import tiled
+from tfops._kernels import tile_primitives as kernels
+from tfops._kernels.copying import tiled
 from tfops._kernels.tiling import Tiling
+from tfops._static.arguments import IntsLike, is_scalar, static_shape
 
 
 def _one_per_axis(values: IntsLike, argument: str, operand: str, shape: Shape) -> Shape:

@@ -8,6 +8,8 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tfops._arrays.missing import veiled
+from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import (
     BOOL,
     FLOAT,
@@ -18,12 +20,10 @@ from tfops._core.dtypes import (
     WIDE_FLOAT,
     is_kind,
 )
-from tfops._core.missing import veiled
-from tfops._core.tensors import Numbers
-from tfops._define.kinds import Elementwise
 from tfops._define.op import unary
 from tfops._kernels import arithmetic
 from tfops._kernels.elementwise import elementwise
+from tfops._static.kinds import Elementwise
 
 # Past this, adding 1 to `x * x` changes nothing, even in float64.
 _ONE_IS_NEGLIGIBLE = 2.0**32

@@ -8,15 +8,17 @@ from typing import Any
 import jax
 import numpy as np
 
+from tfops._arrays.string_encoding import holds_strings
+from tfops._arrays.strings import StringArray
 from tfops._core.dtypes import INT32, NUMERIC, is_key
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.static import brief, static_flag
-from tfops._core.string_encoding import holds_strings
-from tfops._core.strings import StringArray
 from tfops._core.trees import map_in_order
-from tfops._tf import keys, ops, x64
-from tfops._tf.checks import are_on
-from tfops._tf.tensor import Origin, Tensor, as_array, wrap
+from tfops._jax.programs import current_trace
+from tfops._static.arguments import static_flag
+from tfops._tf.functions import ops
+from tfops._tf.state import scope, x64
+from tfops._tf.values.tensor import Origin, Tensor, as_array, wrap
 
 
 def _is_leaf(x: Any) -> bool:
@@ -87,7 +89,9 @@ def port(
 
     def call(key: jax.Array | None, args: Any, kwargs: Any) -> Any:
         args, kwargs = map_in_order(_wrapped, (args, kwargs), _is_leaf)
-        with keys.drawing_from(key), are_on(checks and are_on.value):
+        with scope.entered(
+            checks, key=key, path=(), iterations=(), trace=current_trace(), count=[0]
+        ):
             return map_in_order(_unwrapped, function(*args, **kwargs), _is_leaf)
 
     @functools.wraps(function, updated=())

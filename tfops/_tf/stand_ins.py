@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 from typing import Any, NoReturn
 
 from tfops._core.public import public
-from tfops._tf.absent import advice
-from tfops._tf.helpers import name_scope
+from tfops._tf.advice import advice
+from tfops._tf.functions.helpers import name_scope
 
 
 class NameOnly(type):

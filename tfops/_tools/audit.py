@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tfops._tf.absent import advice
+from tfops._tf.advice import advice
 from tfops._tf.stand_ins import NameOnly
 from tfops._tools.tables import printable
 from tfops._tools.usage import Usage, Use

@@ -8,7 +8,7 @@ from tfops._core.devices import local_devices
 from tfops._core.dtypes import DType, needs_x64
 from tfops._define.registry import Op, declares
 from tfops._tools import compilers
-from tfops._tools.trials import lower_for, run_on, workout
+from tfops._tools.trials import all_samples, lower_for, run_on
 
 Row: TypeAlias = dict[str, Any]  # As `tfops ops --json` prints it.
 
@@ -17,7 +17,7 @@ def _try(op: Op, dtype: DType, platform: str, compiling: bool) -> Row:
     try:
         # With x64 off such a dtype would be narrowed, and its result would say nothing about it.
         with jax.enable_x64(needs_x64(dtype)):
-            trial = workout(op, [dtype])
+            trial = all_samples(op, [dtype])
             if devices := local_devices(platform):
                 run_on(devices[0], trial)
                 return {"status": "ran"}

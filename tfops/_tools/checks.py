@@ -9,10 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from tfops._core.dtypes import DType, named, needs_x64
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.static import brief
 from tfops._define.registry import Op, entry_of
-from tfops._tools.trials import Trial, is_inexact, lower_for, run_on, smooth_trials, trials, workout
+from tfops._tools.trials import (
+    all_samples,
+    is_inexact,
+    lower_for,
+    run_on,
+    smooth_trials,
+    trials,
+)
 
 # Two ways to compute one result may differ by this many of its dtype's epsilons.
 _EPSILONS = 64
@@ -108,36 +115,6 @@ def check_vmap(op: Op | str | Callable[..., Any]) -> None:
             _assert_same(mapped(*stack(first.arrays, second.arrays)), looped)
 
 
-def _check_slopes(trial: Trial) -> None:
-    """Compares the gradient with a central difference, along one random direction."""
-    function, inputs = trial
-    rng = np.random.default_rng(0)
-
-    def random_like(arrays: Any) -> list[np.ndarray]:
-        return [rng.uniform(-1, 1, x.shape).astype(x.dtype) for x in arrays]
-
-    def dot(xs: Any, ys: Any) -> complex:
-        return sum(np.sum(np.asarray(x, complex) * y) for x, y in zip(xs, ys, strict=True)).real
-
-    step = trial.epsilon() ** (1 / 3)
-    direction, weights = random_like(inputs), random_like(jax.eval_shape(function, *inputs))
-
-    @jax.jit
-    def measure(*xs: Any) -> tuple[Any, Any]:
-        results, pull_back = jax.vjp(function, *xs)
-        return results, pull_back(weights)
-
-    def value_at(offset: float) -> complex:
-        moved = (
-            np.asarray(x + offset * d, x.dtype) for x, d in zip(inputs, direction, strict=True)
-        )
-        return dot(measure(*moved)[0], weights)
-
-    difference = (value_at(step) - value_at(-step)) / (2 * step)
-    slope = dot(measure(*inputs)[1], direction)
-    np.testing.assert_allclose(slope, difference, rtol=step, atol=step, equal_nan=False)
-
-
 @public("testing")
 def check_gradient(op: Op | str | Callable[..., Any]) -> None:
     """Checks an op's gradient against a central difference, along one random direction.
@@ -153,6 +130,8 @@ def check_gradient(op: Op | str | Callable[..., Any]) -> None:
     Examples:
         >>> tfops.testing.check_gradient("sqrt")
     """
+    from jax.test_util import check_grads
+
     op = _as_op(op)
     if not op.differentiable:
         return
@@ -162,7 +141,11 @@ def check_gradient(op: Op | str | Callable[..., Any]) -> None:
         if not chosen:
             raise ValueError("it is declared differentiable, but no sample has a float array.")
         for trial in chosen:
-            _check_slopes(trial)
+            function, step = jax.jit(trial.function), trial.epsilon() ** (1 / 3)
+            # `check_grads` would take a NaN on both sides for agreement.
+            if any(np.isnan(y).any() for y in function(*trial.arrays)):
+                raise ValueError("a sample gives NaN.")
+            check_grads(function, trial.arrays, 1, ["rev"], atol=step, rtol=step, eps=step)
 
 
 @public("testing")
@@ -183,11 +166,11 @@ def check_dtypes(op: Op | str | Callable[..., Any]) -> None:
     op, device = _as_op(op), jax.local_devices()[0]
     try:  # One compilation is quickest. Only a failure needs the dtypes taken one by one.
         with _claim(op, "its dtypes work"):
-            run_on(device, workout(op, op.dtypes))
+            run_on(device, all_samples(op, op.dtypes))
     except AssertionError:
         for dtype in op.dtypes:
             with _claim(op, "it works", dtype):
-                run_on(device, workout(op, [dtype]))
+                run_on(device, all_samples(op, [dtype]))
         raise
 
 
@@ -209,7 +192,7 @@ def check_export(op: Op | str | Callable[..., Any]) -> None:
     """
     op = _as_op(op)
     with _claim(op, "it exports", dtype := usual_dtype(op)):
-        lower_for(op.platforms, workout(op, [dtype]))
+        lower_for(op.platforms, all_samples(op, [dtype]))
 
 
 @public("testing")

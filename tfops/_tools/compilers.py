@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.experimental import topologies
 from jax.sharding import make_single_device_sharding
+
+from tfops._jax.lowering import described_device
 
 INSTALLS = {"gpu": '"jax[cuda13-local]" nvidia-cuda-nvcc nvidia-nvvm', "tpu": '"jax[tpu]"'}
 _MODULES = {"gpu": ("jax_cuda13_plugin", "jax_cuda12_plugin"), "tpu": ("libtpu",)}
@@ -50,9 +51,8 @@ def is_installed(platform: str) -> bool:
 def _described(platform: str) -> Any:
     if platform == "tpu":
         os.environ.update(_TPU_SETTINGS)
-        return topologies.get_topology_desc("v5e:2x2", "tpu").devices[0]
-    card = topologies.get_topology_desc("A100", "cuda", target_config=_A100, topology="1x1x1")
-    return card.devices[0]
+        return described_device("tpu", "v5e:2x2")
+    return described_device("cuda", "A100", target_config=_A100, topology="1x1x1")
 
 
 def compile_for(platform: str, function: Callable[..., Any], *arrays: Any) -> Any:

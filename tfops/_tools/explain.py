@@ -9,19 +9,21 @@ import jax
 import numpy as np
 from jax.sharding import Sharding
 
+from tfops._arrays.convert import convert
+from tfops._arrays.string_encoding import holds_strings
+from tfops._arrays.strings import StringArray, storage
 from tfops._core import layout
-from tfops._core.convert import convert
 from tfops._core.devices import device_names, placement
 from tfops._core.dtypes import as_dtype, is_key, is_kind, narrowed
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.shape_values import MAX_SIZE
-from tfops._core.static import Shape, brief, static_axis, static_ints
-from tfops._core.string_encoding import holds_strings
-from tfops._core.strings import StringArray, storage
+from tfops._core.shapes import Shape
 from tfops._core.trees import pick
 from tfops._define import registry
 from tfops._kernels import cpu
 from tfops._kernels.tiling import Tiling
+from tfops._static.arguments import static_axis, static_ints
+from tfops._static.shape_values import MAX_SIZE
 from tfops._tools import pictures
 from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._tools.trials import is_array, is_inexact

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import jax
 import numpy as np
 
-from tfops._core.static import Shape
-from tfops._core.strings import storage, stored_like
+from tfops._arrays.strings import storage, stored_like
+from tfops._core.shapes import Shape
 
 Index: TypeAlias = tuple[int, ...]
 

@@ -10,11 +10,13 @@ from typing import Any
 import jax
 import numpy as np
 
-from tfops._core.static import brief
+from tfops._core.messages import brief
 from tfops._core.trees import pick
+from tfops._jax import equations
+from tfops._jax.programs import pruned
 from tfops._tools.render import Explanation, byte_size, type_of
-from tfops._untile import api, jaxprs, work
-from tfops._untile.interpreter import LIBRARIES
+from tfops._untile import api, work
+from tfops._untile.rules.calls import LIBRARIES
 from tfops._untile.values import Built, Journal, Tile
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "stdlib"))
@@ -42,7 +44,7 @@ def explain_untiled(function: Callable[..., Any], args: Any, kwargs: Any) -> Exp
                     f"tfops.untile, but is {brief(function)}."
                 )
             memory: Any = traced.lower().compile().memory_analysis()
-        return work.flops(jaxprs.live(traced.jaxpr)), memory.temp_size_in_bytes
+        return work.flops(pruned(traced.jaxpr).eqns), memory.temp_size_in_bytes
 
     rewriting = api.Observer(rewrites=True)
     flops, memory = measure(rewriting)
@@ -87,7 +89,7 @@ def _fate(built: Built | None) -> str:
 def _line(event: Tile | Built) -> str:
     """The innermost line that is the user's own, and the line of any library that it called."""
     assert event.site is not None
-    frames = [frame for frame in jaxprs.frames(event.site) if not frame[0].startswith(LIBRARIES)]
+    frames = [frame for frame in equations.frames(event.site) if not frame[0].startswith(LIBRARIES)]
     own = [frame for frame in frames if not frame[0].startswith(_INSTALLED)]
     lines = (f"{_label(file)}:{line}" for file, line in dict.fromkeys(own[:1] + frames[:1]))
     return " > ".join(lines) or "?"

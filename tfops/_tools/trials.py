@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from tfops._arrays.strings import StringArray
 from tfops._core.dtypes import DType, is_kind
-from tfops._core.strings import StringArray
 from tfops._core.trees import pick
 from tfops._define.registry import Op
 from tfops._define.samples import Sampler, apply
@@ -79,7 +79,7 @@ def smooth_trials(op: Op, dtype: DType) -> list[Trial]:
     return [Trial(on_domain(function), arrays) for function, arrays in parts if arrays]
 
 
-def workout(op: Op, dtypes: Sequence[DType]) -> Trial:
+def all_samples(op: Op, dtypes: Sequence[DType]) -> Trial:
     """One function that runs every sample in these dtypes, and its gradient if the op has one."""
     chosen = [trial for dtype in dtypes for trial in trials(op, dtype)]
 

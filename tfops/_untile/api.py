@@ -7,8 +7,9 @@ from typing import Any, ParamSpec, TypeVar
 
 import jax
 
+from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.static import brief
+from tfops._jax.fallbacks import fallback
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -24,6 +25,16 @@ class Observer:
 
 # For `tfops.explain`. It is part of jit's cache key, so an observed function is traced anew.
 observer = jax.make_user_context(default_value=None)
+
+
+@functools.cache
+@fallback(None)
+def _rewriter() -> Callable[[Callable[[], Any]], Any] | None:
+    """`rewrite.run`, or None if this JAX has changed too much for it."""
+    from tfops._untile import rewrite
+
+    rewrite.set_up()
+    return rewrite.run
 
 
 @public()
@@ -65,13 +76,11 @@ def untile(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function, updated=())
     def untiled(*args: P.args, **kwargs: P.kwargs) -> R:
-        from tfops._untile import intercept, rewrite
-
-        watching = observer.value
-        if not intercept.is_staging() or (watching and not watching.rewrites):
+        watching, rewrite = observer.value, _rewriter()
+        if rewrite is None or (watching and not watching.rewrites):
             return function(*args, **kwargs)
-        result, journal = rewrite.run(lambda: function(*args, **kwargs))
-        if watching:
+        result, journal = rewrite(lambda: function(*args, **kwargs))
+        if watching and journal:
             watching.journals.append(journal)
         return result
 

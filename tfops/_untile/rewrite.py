@@ -8,25 +8,44 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+import jax
+import jax.numpy as jnp
+import numpy as np
 from jax.core import Tracer
 
+from tfops._core.snapshots import snapshot
 from tfops._core.trees import flatten
-from tfops._untile import intercept
+from tfops._jax import interception
+from tfops._jax.tracers import untraced
+from tfops._untile import table, work
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.values import Built, Journal, Value
 
 
-def run(call: Callable[[], Any]) -> tuple[Any, Journal]:
-    """The result of `call()`, and what became of its tiles."""
+def run(call: Callable[[], Any], costs: work.Costs = work.CPU) -> tuple[Any, Journal | None]:
+    """The result of `call()`, and what became of its tiles, or None if no program is staged."""
+    if not interception.is_staging():
+        return call(), None
     journal = Journal()
-    rewriter = _Rewriter(Interpreter(journal, outcome=journal))
+    rewriter = _Rewriter(Interpreter(table.TABLE, costs, journal, outcome=journal))
     try:
-        with intercept.intercepted(rewriter):
+        with interception.intercepted(rewriter):
             result = call()
         journal.note_built(map(rewriter.value, flatten(result)[0]), Built(None))
     finally:
         rewriter.values.clear()  # This drops what was traced in case it was needed, and was not.
     return result, journal
+
+
+def set_up() -> None:
+    """Rewrites a small function, so that a change in JAX raises here and not inside a user's."""
+
+    def sample(x: jax.Array) -> Any:
+        return run(lambda: jax.nn.relu(jnp.tile(x, (2, 1))))[0]
+
+    interception.hide_from_sources(__file__)
+    with untraced():
+        jax.make_jaxpr(sample)(jax.ShapeDtypeStruct((1, 2), np.float32))
 
 
 @dataclasses.dataclass
@@ -36,21 +55,23 @@ class _Rewriter:
     interpreter: Interpreter
     values: dict[int, Value] = dataclasses.field(default_factory=dict)
 
+    def operand(self, x: Any) -> Any:
+        return snapshot(x) if isinstance(x, np.ndarray) else x
+
     def primitive(self, primitive: Any, args: list[Any], params: Any) -> Any:
         operands = [*map(self.value, args)]
-        if not self.interpreter.may_gain(primitive.name, operands):
+        if all(x.is_plain for x in operands) and not self.interpreter.rules(primitive.name, ()):
             return primitive.bind(*args, **params)
-        eqn = intercept.equation(primitive, args, params)
+        eqn = interception.equation(primitive, args, params)
         arrays = [*map(self._remember, self.interpreter.step(eqn, operands))]
         return arrays if primitive.multiple_results else arrays[0]
 
-    def call(self, call: intercept.Call, args: list[Any]) -> list[Any]:
+    def call(self, call: interception.Call, args: list[Any]) -> list[Any]:
         name, operands = call.primitive.name, [*map(self.value, args)]
-        if name == "custom_vjp_call":  # Its backward function need not be linear.
-            op = f"the custom_vjp {call.functions[0].debug_info.func_name}"
-            self.interpreter.journal.note_built(operands, Built(intercept.here(), op))
-        elif self.interpreter.may_gain(name, operands):
+        if self.interpreter.rules(name, operands):
             return [*map(self._remember, self.interpreter.run(call.stage(*args), operands))]
+        op = f"the {name.removesuffix('_call')} {call.name}"
+        self.interpreter.journal.note_built(operands, Built(interception.here(), op))
         return call.bind(*args)
 
     def value(self, x: Any) -> Value:

@@ -2,17 +2,17 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 from jax import Array
 from jax.core import ShapedArray
 
+from tfops._jax.equations import Equation, Source, converted, type_of
 from tfops._untile import widening
-from tfops._untile.arithmetic import Sum, total
-from tfops._untile.distances import Differences
-from tfops._untile.forms import Form, build, plain
-from tfops._untile.jaxprs import Equation, Source, converted, type_of
+from tfops._untile.forms.copies import build, plain
+from tfops._untile.forms.form import Form
+from tfops._untile.forms.sums import Sum, total
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Value:
 
     Attributes:
         terms: If it is a product that was split, what it is the sum of.
-        differences: If it is on the way to pairwise distances, how it was made.
+        pending: A pytree that one rule leaves for the next, on the way to a pattern of several ops.
         saved: The work that `form` has spared so far.
         tiles: The tiles that would be built if an op read `array`.
     """
@@ -50,14 +50,14 @@ class Value:
     array: Array
     form: Form | None = None
     terms: tuple[Form, ...] = ()
-    differences: Differences | None = None
+    pending: Any = None
     saved: float = dataclasses.field(default=0.0, metadata={"static": True})
     tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
 
     @property
     def is_plain(self) -> bool:
         """Whether nothing is known of it but its array."""
-        return not (self.form or self.terms or self.differences)
+        return not (self.form or self.terms or self.pending)
 
     @property
     def best(self) -> Form:
@@ -78,8 +78,12 @@ class Value:
 
     def but(self, form: Form) -> "Value":
         """A value with the same dtype and history, and another form."""
-        is_weak = all(jax.typeof(core).weak_type for core in jax.tree.leaves(form))
+        is_weak = all(jax.typeof(core).weak_type for core in form.cores)
         return Value.of(form, type_of(self.array).update(weak_type=is_weak), self)
+
+
+def tiles_of(values: Iterable[Value]) -> frozenset[Tile]:
+    return frozenset().union(*(x.tiles for x in values))
 
 
 @dataclasses.dataclass

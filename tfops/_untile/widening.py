@@ -15,8 +15,11 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import FLOAT32, is_narrow_float
-from tfops._untile.jaxprs import Equation, variable
-from tfops._untile.primitives import amend
+from tfops._jax.equations import Equation
+from tfops._jax.programs import variable
+from tfops._untile.amendments import amend
+from tfops._untile.forms.form import Form
+from tfops._untile.forms.sums import Sum, total
 
 
 def _has_short_range(dtype: Any) -> bool:
@@ -27,7 +30,17 @@ def widened(x: Array) -> Array:
     return lax.convert_element_type(x, FLOAT32) if _has_short_range(jax.typeof(x).dtype) else x
 
 
-def widened_equation(eqn: Equation) -> Equation:
+def apply_widened(rule: Callable[..., Any], rounds: bool, eqn: Equation, *xs: Form) -> list[Any]:
+    """The forms of an equation's results. A rule that only moves elements never `rounds`."""
+    forms = rule(wide := _widened_equation(eqn), *xs)
+    forms = forms if isinstance(forms, list) else [forms]
+    if wide is eqn or not rounds:
+        return forms
+    totals = (total(x.terms) if isinstance(x, Sum) else x for x in forms)
+    return [*map(_rounded, totals, (y.aval.dtype for y in eqn.outvars))]
+
+
+def _widened_equation(eqn: Equation) -> Equation:
     """`eqn` on the dtypes of its operands' forms. If those are its own, it is the same object."""
     if not any(_has_short_range(x.aval.dtype) for x in (*eqn.invars, *eqn.outvars)):
         return eqn
@@ -43,11 +56,11 @@ def widened_equation(eqn: Equation) -> Equation:
     )
 
 
-def rounded(form: Any, dtype: np.dtype) -> Any:
+def _rounded(form: Form, dtype: np.dtype) -> Form:
     """The form that a widened equation gave, with the values that it would have in `dtype`."""
     if not _has_short_range(dtype):
         return form
-    return jax.tree.map(functools.partial(amend, _rounding(dtype)), form)
+    return form.map(functools.partial(amend, _rounding(dtype)))
 
 
 @functools.cache

@@ -1,41 +1,86 @@
 """Counts work, to tell whether a rewrite pays. The unit is one element read or written."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
 
-from tfops._core.unstable import programs_in
-from tfops._untile.arithmetic import CHEAP, COSTLY
-from tfops._untile.jaxprs import Equation, elements
+from tfops._jax.equations import Equation, elements, programs_in
 
 PRODUCTS = frozenset(["dot_general", "conv_general_dilated"])
+# The elementwise primitives, by how much work they are.
+CHEAP = frozenset(
+    """abs add add_any and ceil clamp clz complex conj convert_element_type copy eq eq_to floor fma
+    fmuladd ge gt imag integer_pow is_finite le le_to lt lt_to max min mul name ne neg not
+    one_minus_square or population_count pvary real reduce_precision round select_n shift_left
+    shift_right_arithmetic shift_right_logical sign square stop_gradient sub tfops_scale
+    xor""".split()
+)
+COSTLY = frozenset(
+    """acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi bessel_i0e bessel_i1e
+    cbrt cos cosh cospi digamma div erf erf_inv erfc exp exp2 exp2m1 expm1 igamma igammac lgamma log
+    log1p log2 log2p1 logistic polygamma polynomial pow regularized_incomplete_beta rem rsqrt sin
+    sinh sinpi sqrt tan tanh tanpi tfops_costly zeta""".split()
+)
 
-# A processor does about this many float32 multiply-adds in the time that it moves one element.
-_MULTIPLY_ADDS_PER_MOVE = 32
-# XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
-# gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
-_PER_ELEMENT = {
-    **dict.fromkeys(
-        [
-            "tfops_amend",
-            "tfops_borrow",
-            "tfops_fence",
-            "tfops_shortcut",
-            "tfops_veil",
-            "sharding_constraint",
-            "reshard",
-        ],
-        0.0,
-    ),
-    **dict.fromkeys([*CHEAP, "reshape", "squeeze", "transpose"], 0.25),
-    **dict.fromkeys(["broadcast_in_dim", "tile", "tfops_tile", "slice", "split", "unstack"], 0.5),
-    **dict.fromkeys(COSTLY, 1.0),
-}
-# Below this, the cost of starting an op outweighs the op.
-_LEAST_SAVING = 2**14
-# The count is rough, so a product is replaced only by one that saves this share of it.
-_LEAST_SHARE = 0.1
-# An op is light if it takes no more than this much work for each element that it gives.
-_LIGHT = 8
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Costs:
+    """What work costs on one platform.
+
+    Attributes:
+        per_element: The work of some primitives, for each element. That of any other is 1.
+        multiply_adds_per_move: How many float32 multiply-adds take the time of moving one element.
+        least_saving: Below this, the cost of starting an op outweighs the op.
+        least_share: The count is rough, so an op is replaced only by what saves this share of it.
+        light: An op is light if it takes no more than this much work for each element it gives.
+        merging: What an element of a form that stays unmerged saves. Another op may yet merge it.
+    """
+
+    per_element: Mapping[str, float]
+    multiply_adds_per_move: float
+    least_saving: float
+    least_share: float
+    light: float
+    merging: float
+
+    def work(self, eqns: Iterable[Equation]) -> float:
+        return _count(eqns, self._work)
+
+    def _work(self, eqn: Equation) -> float:
+        name, sizes = eqn.primitive.name, _sizes(eqn)
+        if name in PRODUCTS:
+            # Accelerators multiply 16-bit numbers twice as fast, which a widened product gives up.
+            width = max(x.aval.dtype.itemsize for x in (*eqn.invars, *eqn.outvars)) / 4
+            return sum(sizes) + _multiply_adds(eqn) * width / self.multiply_adds_per_move
+        if name in ("gather", "dynamic_slice"):
+            return sizes[-1]
+        return self.per_element.get(name, 1.0) * max(sizes, default=0)
+
+    def pays(self, saved: float, before: float, building: float) -> bool:
+        """Whether `saved` is enough to replace an op of work `before`, given that of `building`."""
+        return saved > self.least_saving + self.least_share * before + 2 * building
+
+    def may_run_twice(self, eqn: Equation, before: float, after: float) -> bool:
+        """Whether a rewrite that has not paid is cheap enough to keep, in case it pays later."""
+        return after <= before / 4 or (
+            eqn.primitive.name not in PRODUCTS and after <= self.light * max(_sizes(eqn))
+        )
+
+
+_FREE = "reshard sharding_constraint tfops_amend tfops_borrow tfops_fence tfops_shortcut tfops_veil"
+CPU = Costs(
+    # XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
+    # gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
+    per_element={
+        **dict.fromkeys(_FREE.split(), 0.0),
+        **dict.fromkeys([*CHEAP, "reshape", "squeeze", "transpose"], 0.25),
+        **dict.fromkeys("broadcast_in_dim slice split tfops_tile tile unstack".split(), 0.5),
+    },
+    multiply_adds_per_move=32,
+    least_saving=2**14,
+    least_share=0.1,
+    light=8,
+    merging=0.5,
+)
 
 
 def _sizes(eqn: Equation) -> list[int]:
@@ -49,7 +94,7 @@ def _multiply_adds(eqn: Equation) -> int:
 
 
 def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> float:
-    """A `cond` counts as its costliest branch, and a `while_loop` as one turn."""
+    """A `cond` counts as its costliest branch, and a `while_loop` as one iteration."""
     counted = 0.0
     for eqn in eqns:
         name = eqn.primitive.name
@@ -57,20 +102,9 @@ def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> 
             counted += count_one(eqn)
         else:
             counts = [_count(body.eqns, count_one) for body in programs_in(eqn)]
-            turns = elements([eqn.params["length"]]) if name == "scan" else 1
-            counted += max(counts) if name == "cond" else turns * sum(counts)
+            iterations = elements([eqn.params["length"]]) if name == "scan" else 1
+            counted += max(counts) if name == "cond" else iterations * sum(counts)
     return counted
-
-
-def _work(eqn: Equation) -> float:
-    name, sizes = eqn.primitive.name, _sizes(eqn)
-    if name in PRODUCTS:
-        # Accelerators multiply 16-bit numbers twice as fast, which a widened product gives up.
-        width = max(x.aval.dtype.itemsize for x in (*eqn.invars, *eqn.outvars)) / 4
-        return sum(sizes) + _multiply_adds(eqn) * width / _MULTIPLY_ADDS_PER_MOVE
-    if name in ("gather", "dynamic_slice"):
-        return sizes[-1]
-    return _PER_ELEMENT.get(name, 1.0) * max(sizes, default=0)
 
 
 def _flops(eqn: Equation) -> float:
@@ -83,26 +117,5 @@ def _flops(eqn: Equation) -> float:
     return max(_sizes(eqn)) if computes else 0
 
 
-def work(eqns: Iterable[Equation]) -> float:
-    return _count(eqns, _work)
-
-
 def flops(eqns: Iterable[Equation]) -> float:
     return _count(eqns, _flops)
-
-
-def joining(shape: Iterable[Any]) -> float:
-    """What not concatenating is likely to save. Some other op may need it done after all."""
-    return elements(shape) / 2
-
-
-def pays(saved: float, before: float, building: float) -> bool:
-    """Whether `saved` is enough to replace an op of work `before`, given the cost of `building`."""
-    return saved > _LEAST_SAVING + _LEAST_SHARE * before + 2 * building
-
-
-def may_run_twice(eqn: Equation, before: float, after: float) -> bool:
-    """Whether a rewrite that has not paid is cheap enough to keep, in case it pays further on."""
-    return after <= before / 4 or (
-        eqn.primitive.name not in PRODUCTS and after <= _LIGHT * max(_sizes(eqn))
-    )

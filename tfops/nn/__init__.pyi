@@ -7,10 +7,10 @@ from typing import overload
 from jax import Array
 
 from tfops import sigmoid, tanh
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.strings import StringArray
-from tfops._core.tensors import ArrayLike, StringsLike
+from tfops._arrays.strings import StringArray
+from tfops._arrays.tensors import ArrayLike, StringsLike
 from tfops._kernels.windows import Padding
+from tfops._static.arguments import IntLike, IntsLike
 from tfops.math import l2_normalize, softplus, top_k
 from tfops.nn import experimental
 

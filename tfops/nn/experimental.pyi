@@ -4,8 +4,8 @@
 
 from jax import Array
 
-from tfops._core.static import IntsLike
-from tfops._core.tensors import ArrayLike
+from tfops._arrays.tensors import ArrayLike
+from tfops._static.arguments import IntsLike
 
 __all__ = ["stateless_dropout"]
 

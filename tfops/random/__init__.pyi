@@ -4,9 +4,9 @@
 
 from jax import Array
 
+from tfops._arrays.tensors import ArrayLike
 from tfops._core.dtypes import DTypeLike
-from tfops._core.static import IntLike, IntsLike
-from tfops._core.tensors import ArrayLike
+from tfops._static.arguments import IntLike, IntsLike
 from tfops.random import experimental
 
 __all__ = [

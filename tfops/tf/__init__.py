@@ -8,13 +8,21 @@
 import typing as _typing
 
 from tfops._core.devices import device
-from tfops._define.constants import newaxis
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.assertions import Assert, assert_equal, assert_greater, assert_less, assert_rank
-from tfops._tf.branches import case, cond, switch_case
-from tfops._tf.dtypes import DType, as_dtype
-from tfops._tf.functions import custom_gradient, function, recompute_grad
-from tfops._tf.helpers import (
+from tfops._define.public_constants import newaxis
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.control.branches import case, cond, switch_case
+from tfops._tf.control.decorators import custom_gradient, function, recompute_grad
+from tfops._tf.control.loops import while_loop
+from tfops._tf.control.scans import foldl, foldr, map_fn, scan, vectorized_map
+from tfops._tf.control.tensor_array import TensorArray
+from tfops._tf.functions.assertions import (
+    Assert,
+    assert_equal,
+    assert_greater,
+    assert_less,
+    assert_rank,
+)
+from tfops._tf.functions.helpers import (
     __version__,
     control_dependencies,
     ensure_shape,
@@ -30,8 +38,7 @@ from tfops._tf.helpers import (
     print,
     tuple,
 )
-from tfops._tf.loops import while_loop
-from tfops._tf.ops import (
+from tfops._tf.functions.ops import (
     abs,
     acos,
     acosh,
@@ -174,13 +181,12 @@ from tfops._tf.ops import (
     zeros,
     zeros_like,
 )
-from tfops._tf.ops import divide as truediv
-from tfops._tf.scans import foldl, foldr, map_fn, scan, vectorized_map
-from tfops._tf.shapes import TensorShape, broadcast_static_shape
-from tfops._tf.spec import TensorSpec
+from tfops._tf.functions.ops import divide as truediv
+from tfops._tf.functions.spec import TensorSpec
 from tfops._tf.stand_ins import IndexedSlices, Module, RaggedTensor, SparseTensor, Variable
-from tfops._tf.tensor import Tensor
-from tfops._tf.tensor_array import TensorArray
+from tfops._tf.values.dtype_objects import DType, as_dtype
+from tfops._tf.values.tensor import Tensor
+from tfops._tf.values.tensor_shape import TensorShape, broadcast_static_shape
 from tfops.tf import (
     bitwise,
     compat,

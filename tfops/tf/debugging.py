@@ -4,8 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.assertions import (
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.assertions import (
     Assert,
     assert_all_finite,
     assert_equal,

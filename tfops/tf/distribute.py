@@ -4,7 +4,7 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
+from tfops._tf.advice import explain_absence as _explain_absence
 from tfops._tf.stand_ins import Strategy, TPUStrategy, get_strategy, has_strategy
 
 __all__ = ["Strategy", "TPUStrategy", "get_strategy", "has_strategy"]

@@ -4,9 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.dtypes import DType, as_dtype
-from tfops._tf.ops import (
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.ops import (
     bfloat16,
     bool,
     cast,
@@ -37,6 +36,7 @@ from tfops._tf.ops import (
     uint32,
     uint64,
 )
+from tfops._tf.values.dtype_objects import DType, as_dtype
 
 __all__ = [
     "DType",

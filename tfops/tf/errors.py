@@ -4,8 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.errors import InvalidArgumentError, OpError
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.state.errors import InvalidArgumentError, OpError
 
 __all__ = ["InvalidArgumentError", "OpError"]
 

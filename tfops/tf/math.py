@@ -4,8 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import (
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.ops import (
     abs,
     acos,
     acosh,
@@ -58,61 +58,61 @@ from tfops._tf.ops import (
     tan,
     tanh,
 )
-from tfops._tf.ops import divide as truediv
-from tfops._tf.ops import math_bincount as bincount
-from tfops._tf.ops import math_ceil as ceil
-from tfops._tf.ops import math_cosine_distance as cosine_distance
-from tfops._tf.ops import math_cosine_similarity as cosine_similarity
-from tfops._tf.ops import math_count_nonzero as count_nonzero
-from tfops._tf.ops import math_cumprod as cumprod
-from tfops._tf.ops import math_divide_no_nan as divide_no_nan
-from tfops._tf.ops import math_equals_with_eps as equals_with_eps
-from tfops._tf.ops import math_erf as erf
-from tfops._tf.ops import math_erfc as erfc
-from tfops._tf.ops import math_euclidean_distance as euclidean_distance
-from tfops._tf.ops import math_expm1 as expm1
-from tfops._tf.ops import math_floordiv as floordiv
-from tfops._tf.ops import math_floormod as floormod
-from tfops._tf.ops import math_floormod as mod
-from tfops._tf.ops import math_hamming_distance as hamming_distance
-from tfops._tf.ops import math_igamma as igamma
-from tfops._tf.ops import math_igammac as igammac
-from tfops._tf.ops import math_is_finite as is_finite
-from tfops._tf.ops import math_is_inf as is_inf
-from tfops._tf.ops import math_is_nan as is_nan
-from tfops._tf.ops import math_jaccard_distance as jaccard_distance
-from tfops._tf.ops import math_l2_normalize as l2_normalize
-from tfops._tf.ops import math_lgamma as lgamma
-from tfops._tf.ops import math_log as log
-from tfops._tf.ops import math_log1p as log1p
-from tfops._tf.ops import math_log_sigmoid as log_sigmoid
-from tfops._tf.ops import math_logical_xor as logical_xor
-from tfops._tf.ops import math_manhattan_distance as manhattan_distance
-from tfops._tf.ops import math_multiply_no_nan as multiply_no_nan
-from tfops._tf.ops import math_reciprocal as reciprocal
-from tfops._tf.ops import math_reduce_euclidean_norm as reduce_euclidean_norm
-from tfops._tf.ops import math_reduce_std as reduce_std
-from tfops._tf.ops import math_reduce_variance as reduce_variance
-from tfops._tf.ops import math_rint as rint
-from tfops._tf.ops import math_rsqrt as rsqrt
-from tfops._tf.ops import math_segment_max as segment_max
-from tfops._tf.ops import math_segment_mean as segment_mean
-from tfops._tf.ops import math_segment_min as segment_min
-from tfops._tf.ops import math_segment_prod as segment_prod
-from tfops._tf.ops import math_segment_sum as segment_sum
-from tfops._tf.ops import math_softplus as softplus
-from tfops._tf.ops import math_squared_difference as squared_difference
-from tfops._tf.ops import math_top_k as top_k
-from tfops._tf.ops import math_unsorted_segment_max as unsorted_segment_max
-from tfops._tf.ops import math_unsorted_segment_mean as unsorted_segment_mean
-from tfops._tf.ops import math_unsorted_segment_min as unsorted_segment_min
-from tfops._tf.ops import math_unsorted_segment_prod as unsorted_segment_prod
-from tfops._tf.ops import math_unsorted_segment_sqrt_n as unsorted_segment_sqrt_n
-from tfops._tf.ops import math_unsorted_segment_sum as unsorted_segment_sum
-from tfops._tf.ops import math_xlogy as xlogy
-from tfops._tf.ops import nn_log_softmax as log_softmax
-from tfops._tf.ops import nn_softmax as softmax
-from tfops._tf.ops import nn_softsign as softsign
+from tfops._tf.functions.ops import divide as truediv
+from tfops._tf.functions.ops import math_bincount as bincount
+from tfops._tf.functions.ops import math_ceil as ceil
+from tfops._tf.functions.ops import math_cosine_distance as cosine_distance
+from tfops._tf.functions.ops import math_cosine_similarity as cosine_similarity
+from tfops._tf.functions.ops import math_count_nonzero as count_nonzero
+from tfops._tf.functions.ops import math_cumprod as cumprod
+from tfops._tf.functions.ops import math_divide_no_nan as divide_no_nan
+from tfops._tf.functions.ops import math_equals_with_eps as equals_with_eps
+from tfops._tf.functions.ops import math_erf as erf
+from tfops._tf.functions.ops import math_erfc as erfc
+from tfops._tf.functions.ops import math_euclidean_distance as euclidean_distance
+from tfops._tf.functions.ops import math_expm1 as expm1
+from tfops._tf.functions.ops import math_floordiv as floordiv
+from tfops._tf.functions.ops import math_floormod as floormod
+from tfops._tf.functions.ops import math_floormod as mod
+from tfops._tf.functions.ops import math_hamming_distance as hamming_distance
+from tfops._tf.functions.ops import math_igamma as igamma
+from tfops._tf.functions.ops import math_igammac as igammac
+from tfops._tf.functions.ops import math_is_finite as is_finite
+from tfops._tf.functions.ops import math_is_inf as is_inf
+from tfops._tf.functions.ops import math_is_nan as is_nan
+from tfops._tf.functions.ops import math_jaccard_distance as jaccard_distance
+from tfops._tf.functions.ops import math_l2_normalize as l2_normalize
+from tfops._tf.functions.ops import math_lgamma as lgamma
+from tfops._tf.functions.ops import math_log as log
+from tfops._tf.functions.ops import math_log1p as log1p
+from tfops._tf.functions.ops import math_log_sigmoid as log_sigmoid
+from tfops._tf.functions.ops import math_logical_xor as logical_xor
+from tfops._tf.functions.ops import math_manhattan_distance as manhattan_distance
+from tfops._tf.functions.ops import math_multiply_no_nan as multiply_no_nan
+from tfops._tf.functions.ops import math_reciprocal as reciprocal
+from tfops._tf.functions.ops import math_reduce_euclidean_norm as reduce_euclidean_norm
+from tfops._tf.functions.ops import math_reduce_std as reduce_std
+from tfops._tf.functions.ops import math_reduce_variance as reduce_variance
+from tfops._tf.functions.ops import math_rint as rint
+from tfops._tf.functions.ops import math_rsqrt as rsqrt
+from tfops._tf.functions.ops import math_segment_max as segment_max
+from tfops._tf.functions.ops import math_segment_mean as segment_mean
+from tfops._tf.functions.ops import math_segment_min as segment_min
+from tfops._tf.functions.ops import math_segment_prod as segment_prod
+from tfops._tf.functions.ops import math_segment_sum as segment_sum
+from tfops._tf.functions.ops import math_softplus as softplus
+from tfops._tf.functions.ops import math_squared_difference as squared_difference
+from tfops._tf.functions.ops import math_top_k as top_k
+from tfops._tf.functions.ops import math_unsorted_segment_max as unsorted_segment_max
+from tfops._tf.functions.ops import math_unsorted_segment_mean as unsorted_segment_mean
+from tfops._tf.functions.ops import math_unsorted_segment_min as unsorted_segment_min
+from tfops._tf.functions.ops import math_unsorted_segment_prod as unsorted_segment_prod
+from tfops._tf.functions.ops import math_unsorted_segment_sqrt_n as unsorted_segment_sqrt_n
+from tfops._tf.functions.ops import math_unsorted_segment_sum as unsorted_segment_sum
+from tfops._tf.functions.ops import math_xlogy as xlogy
+from tfops._tf.functions.ops import nn_log_softmax as log_softmax
+from tfops._tf.functions.ops import nn_softmax as softmax
+from tfops._tf.functions.ops import nn_softsign as softsign
 
 __all__ = [
     "abs",

@@ -4,8 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.nest import (
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.values.nest import (
     assert_same_structure,
     flatten,
     is_nested,

@@ -4,8 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import signal_frame as frame
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.ops import signal_frame as frame
 
 __all__ = ["frame"]
 

@@ -5,8 +5,8 @@
 import typing as _typing
 
 from tfops import tf as v2
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.shapes import dimension_at_index, dimension_value
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.values.tensor_shape import dimension_at_index, dimension_value
 from tfops.tf.compat import v1
 
 __all__ = ["dimension_at_index", "dimension_value", "v1", "v2"]

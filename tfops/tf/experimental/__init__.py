@@ -4,7 +4,7 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
+from tfops._tf.advice import explain_absence as _explain_absence
 from tfops.tf.experimental import numpy
 
 __all__ = ["numpy"]

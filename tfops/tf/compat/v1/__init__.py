@@ -4,609 +4,164 @@
 
 import typing as _typing
 
-from tfops._core.devices import device
-from tfops._define.constants import newaxis
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.assertions import (
-    Assert,
-    assert_integer,
-    assert_proper_iterable,
-    assert_same_float_dtype,
-    assert_type,
-    check_numerics,
-)
-from tfops._tf.branches import case, switch_case
-from tfops._tf.dtypes import DType, as_dtype
-from tfops._tf.functions import custom_gradient, function, recompute_grad
-from tfops._tf.helpers import (
-    __version__,
-    control_dependencies,
-    ensure_shape,
-    executing_eagerly,
-    get_static_value,
-    group,
-    init_scope,
-    inside_function,
-    is_symbolic_tensor,
-    is_tensor,
-    no_op,
-    print,
-)
-from tfops._tf.ops import (
-    abs,
-    acos,
-    acosh,
-    add,
-    add_n,
-    argsort,
-    asin,
-    asinh,
-    atan,
-    atan2,
-    atanh,
-    bfloat16,
-    bitcast,
-    bool,
-    broadcast_dynamic_shape,
-    broadcast_to,
-    cast,
-    clip_by_value,
-    complex64,
-    complex128,
-    concat,
-    cos,
-    cosh,
-    cumsum,
-    divide,
-    double,
-    dynamic_partition,
-    dynamic_stitch,
-    einsum,
-    equal,
-    exp,
-    eye,
-    fill,
-    float4_e2m1fn,
-    float8_e4m3b11fnuz,
-    float8_e4m3fn,
-    float8_e4m3fnuz,
-    float8_e5m2,
-    float8_e5m2fnuz,
-    float16,
-    float32,
-    float64,
-    floor,
-    greater,
-    greater_equal,
-    half,
-    identity,
-    int2,
-    int4,
-    int8,
-    int16,
-    int32,
-    int64,
-    less,
-    less_equal,
-    linspace,
-    logical_and,
-    logical_not,
-    logical_or,
-    matmul,
-    maximum,
-    meshgrid,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    one_hot,
-    ones,
-    pow,
-    range,
-    rank,
-    repeat,
-    reshape,
-    reverse,
-    roll,
-    round,
-    scalar_mul,
-    scatter_nd,
-    searchsorted,
-    sequence_mask,
-    sigmoid,
-    sign,
-    sin,
-    sinh,
-    slice,
-    sort,
-    split,
-    sqrt,
-    square,
-    stack,
-    stop_gradient,
-    strided_slice,
-    string,
-    subtract,
-    tan,
-    tanh,
-    tensor_scatter_nd_add,
-    tensor_scatter_nd_max,
-    tensor_scatter_nd_min,
-    tensor_scatter_nd_sub,
-    tensor_scatter_nd_update,
-    tensordot,
-    tile,
-    tile_grad,
-    truncatediv,
-    truncatemod,
-    uint2,
-    uint4,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-    unique,
-    unstack,
-    zeros,
-)
-from tfops._tf.ops import divide as truediv
-from tfops._tf.ops import linalg_band_part as matrix_band_part
-from tfops._tf.ops import linalg_cholesky as cholesky
-from tfops._tf.ops import linalg_cross as cross
-from tfops._tf.ops import linalg_det as matrix_determinant
-from tfops._tf.ops import linalg_diag as matrix_diag
-from tfops._tf.ops import linalg_diag_part as matrix_diag_part
-from tfops._tf.ops import linalg_inv as matrix_inverse
-from tfops._tf.ops import linalg_matrix_transpose as matrix_transpose
-from tfops._tf.ops import linalg_set_diag as matrix_set_diag
-from tfops._tf.ops import linalg_solve as matrix_solve
-from tfops._tf.ops import linalg_trace as trace
-from tfops._tf.ops import linspace as lin_space
-from tfops._tf.ops import math_ceil as ceil
-from tfops._tf.ops import math_cumprod as cumprod
-from tfops._tf.ops import math_divide_no_nan as div_no_nan
-from tfops._tf.ops import math_erf as erf
-from tfops._tf.ops import math_erfc as erfc
-from tfops._tf.ops import math_expm1 as expm1
-from tfops._tf.ops import math_floordiv as floor_div
-from tfops._tf.ops import math_floordiv as floordiv
-from tfops._tf.ops import math_floormod as floormod
-from tfops._tf.ops import math_floormod as mod
-from tfops._tf.ops import math_igamma as igamma
-from tfops._tf.ops import math_igammac as igammac
-from tfops._tf.ops import math_is_finite as is_finite
-from tfops._tf.ops import math_is_inf as is_inf
-from tfops._tf.ops import math_is_nan as is_nan
-from tfops._tf.ops import math_lgamma as lgamma
-from tfops._tf.ops import math_log as log
-from tfops._tf.ops import math_log1p as log1p
-from tfops._tf.ops import math_log_sigmoid as log_sigmoid
-from tfops._tf.ops import math_logical_xor as logical_xor
-from tfops._tf.ops import math_reciprocal as reciprocal
-from tfops._tf.ops import math_rint as rint
-from tfops._tf.ops import math_rsqrt as rsqrt
-from tfops._tf.ops import math_segment_max as segment_max
-from tfops._tf.ops import math_segment_mean as segment_mean
-from tfops._tf.ops import math_segment_min as segment_min
-from tfops._tf.ops import math_segment_prod as segment_prod
-from tfops._tf.ops import math_segment_sum as segment_sum
-from tfops._tf.ops import math_squared_difference as squared_difference
-from tfops._tf.ops import math_unsorted_segment_max as unsorted_segment_max
-from tfops._tf.ops import math_unsorted_segment_mean as unsorted_segment_mean
-from tfops._tf.ops import math_unsorted_segment_min as unsorted_segment_min
-from tfops._tf.ops import math_unsorted_segment_prod as unsorted_segment_prod
-from tfops._tf.ops import math_unsorted_segment_sqrt_n as unsorted_segment_sqrt_n
-from tfops._tf.ops import math_unsorted_segment_sum as unsorted_segment_sum
-from tfops._tf.ops import reverse as reverse_v2
-from tfops._tf.ops import tensor_scatter_nd_add as tensor_scatter_add
-from tfops._tf.ops import tensor_scatter_nd_sub as tensor_scatter_sub
-from tfops._tf.ops import tensor_scatter_nd_update as tensor_scatter_update
-from tfops._tf.ops import where as where_v2
-from tfops._tf.random import gamma as random_gamma
-from tfops._tf.random import normal as random_normal
-from tfops._tf.random import shuffle as random_shuffle
-from tfops._tf.random import truncated_normal
-from tfops._tf.random import uniform as random_uniform
-from tfops._tf.scans import foldl, foldr, map_fn, scan, vectorized_map
-from tfops._tf.shapes import (
-    Dimension,
-    TensorShape,
-    broadcast_static_shape,
-    dimension_at_index,
-    dimension_value,
-)
-from tfops._tf.spec import TensorSpec
-from tfops._tf.stand_ins import IndexedSlices, Module, RaggedTensor, SparseTensor, Variable
-from tfops._tf.tensor import Tensor
-from tfops._tf.tensor_array import TensorArray
-from tfops._tf.v1 import (
-    AUTO_REUSE,
-    arg_max,
-    arg_min,
-    argmax,
-    argmin,
-    assert_equal,
-    assert_greater,
-    assert_greater_equal,
-    assert_less,
-    assert_less_equal,
-    assert_near,
-    assert_negative,
-    assert_non_negative,
-    assert_non_positive,
-    assert_none_equal,
-    assert_positive,
-    assert_rank,
-    assert_rank_at_least,
-    assert_rank_in,
-    assert_scalar,
-    batch_gather,
-    bincount,
-    boolean_mask,
-    cond,
-    constant,
-    convert_to_tensor,
-    count_nonzero,
-    div,
-    expand_dims,
-    gather,
-    gather_nd,
-    multinomial,
-    name_scope,
-    norm,
-    ones_like,
-    pad,
-    reduce_all,
-    reduce_any,
-    reduce_logsumexp,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-    reverse_sequence,
-    shape,
-    size,
-    squeeze,
-    to_bfloat16,
-    to_complex64,
-    to_complex128,
-    to_double,
-    to_float,
-    to_int32,
-    to_int64,
-    transpose,
-    tuple,
-    variable_scope,
-    where,
-    while_loop,
-    zeros_like,
-)
-from tfops._tf.v1 import assert_all_finite as verify_tensor_all_finite
-from tfops._tf.v1 import poisson as random_poisson
-from tfops._tf.v1_image import extract_image_patches
-from tfops._tf.v1_nn import depth_to_space, space_to_depth
-from tfops.tf import compat
-from tfops.tf.compat.v1 import (
-    bitwise,
-    debugging,
-    distribute,
-    dtypes,
-    errors,
-    experimental,
-    image,
-    linalg,
-    losses,
-    manip,
-    math,
-    nest,
-    nn,
-    random,
-    signal,
-)
+from tfops._tf.advice import explain_absence as _explain_absence
 
-__all__ = [
-    "AUTO_REUSE",
-    "Assert",
-    "DType",
-    "Dimension",
-    "IndexedSlices",
-    "Module",
-    "RaggedTensor",
-    "SparseTensor",
-    "Tensor",
-    "TensorArray",
-    "TensorShape",
-    "TensorSpec",
-    "Variable",
-    "__version__",
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "add_n",
-    "arg_max",
-    "arg_min",
-    "argmax",
-    "argmin",
-    "argsort",
-    "as_dtype",
-    "asin",
-    "asinh",
-    "assert_equal",
-    "assert_greater",
-    "assert_greater_equal",
-    "assert_integer",
-    "assert_less",
-    "assert_less_equal",
-    "assert_near",
-    "assert_negative",
-    "assert_non_negative",
-    "assert_non_positive",
-    "assert_none_equal",
-    "assert_positive",
-    "assert_proper_iterable",
-    "assert_rank",
-    "assert_rank_at_least",
-    "assert_rank_in",
-    "assert_same_float_dtype",
-    "assert_scalar",
-    "assert_type",
-    "atan",
-    "atan2",
-    "atanh",
-    "batch_gather",
-    "bfloat16",
-    "bincount",
-    "bitcast",
-    "bitwise",
-    "bool",
-    "boolean_mask",
-    "broadcast_dynamic_shape",
-    "broadcast_static_shape",
-    "broadcast_to",
-    "case",
-    "cast",
-    "ceil",
-    "check_numerics",
-    "cholesky",
-    "clip_by_value",
-    "compat",
-    "complex64",
-    "complex128",
-    "concat",
-    "cond",
-    "constant",
-    "control_dependencies",
-    "convert_to_tensor",
-    "cos",
-    "cosh",
-    "count_nonzero",
-    "cross",
-    "cumprod",
-    "cumsum",
-    "custom_gradient",
-    "debugging",
-    "depth_to_space",
-    "device",
-    "dimension_at_index",
-    "dimension_value",
-    "distribute",
-    "div",
-    "div_no_nan",
-    "divide",
-    "double",
-    "dtypes",
-    "dynamic_partition",
-    "dynamic_stitch",
-    "einsum",
-    "ensure_shape",
-    "equal",
-    "erf",
-    "erfc",
-    "errors",
-    "executing_eagerly",
-    "exp",
-    "expand_dims",
-    "experimental",
-    "expm1",
-    "extract_image_patches",
-    "eye",
-    "fill",
-    "float4_e2m1fn",
-    "float8_e4m3b11fnuz",
-    "float8_e4m3fn",
-    "float8_e4m3fnuz",
-    "float8_e5m2",
-    "float8_e5m2fnuz",
-    "float16",
-    "float32",
-    "float64",
-    "floor",
-    "floor_div",
-    "floordiv",
-    "floormod",
-    "foldl",
-    "foldr",
-    "function",
-    "gather",
-    "gather_nd",
-    "get_static_value",
-    "greater",
-    "greater_equal",
-    "group",
-    "half",
-    "identity",
-    "igamma",
-    "igammac",
-    "image",
-    "init_scope",
-    "inside_function",
-    "int2",
-    "int4",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "is_finite",
-    "is_inf",
-    "is_nan",
-    "is_symbolic_tensor",
-    "is_tensor",
-    "less",
-    "less_equal",
-    "lgamma",
-    "lin_space",
-    "linalg",
-    "linspace",
-    "log",
-    "log1p",
-    "log_sigmoid",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "losses",
-    "manip",
-    "map_fn",
-    "math",
-    "matmul",
-    "matrix_band_part",
-    "matrix_determinant",
-    "matrix_diag",
-    "matrix_diag_part",
-    "matrix_inverse",
-    "matrix_set_diag",
-    "matrix_solve",
-    "matrix_transpose",
-    "maximum",
-    "meshgrid",
-    "minimum",
-    "mod",
-    "multinomial",
-    "multiply",
-    "name_scope",
-    "negative",
-    "nest",
-    "newaxis",
-    "nn",
-    "no_op",
-    "norm",
-    "not_equal",
-    "one_hot",
-    "ones",
-    "ones_like",
-    "pad",
-    "pow",
-    "print",
-    "random",
-    "random_gamma",
-    "random_normal",
-    "random_poisson",
-    "random_shuffle",
-    "random_uniform",
-    "range",
-    "rank",
-    "reciprocal",
-    "recompute_grad",
-    "reduce_all",
-    "reduce_any",
-    "reduce_logsumexp",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-    "repeat",
-    "reshape",
-    "reverse",
-    "reverse_sequence",
-    "reverse_v2",
-    "rint",
-    "roll",
-    "round",
-    "rsqrt",
-    "scalar_mul",
-    "scan",
-    "scatter_nd",
-    "searchsorted",
-    "segment_max",
-    "segment_mean",
-    "segment_min",
-    "segment_prod",
-    "segment_sum",
-    "sequence_mask",
-    "shape",
-    "sigmoid",
-    "sign",
-    "signal",
-    "sin",
-    "sinh",
-    "size",
-    "slice",
-    "sort",
-    "space_to_depth",
-    "split",
-    "sqrt",
-    "square",
-    "squared_difference",
-    "squeeze",
-    "stack",
-    "stop_gradient",
-    "strided_slice",
-    "string",
-    "subtract",
-    "switch_case",
-    "tan",
-    "tanh",
-    "tensor_scatter_add",
-    "tensor_scatter_nd_add",
-    "tensor_scatter_nd_max",
-    "tensor_scatter_nd_min",
-    "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update",
-    "tensor_scatter_sub",
-    "tensor_scatter_update",
-    "tensordot",
-    "tile",
-    "tile_grad",
-    "to_bfloat16",
-    "to_complex64",
-    "to_complex128",
-    "to_double",
-    "to_float",
-    "to_int32",
-    "to_int64",
-    "trace",
-    "transpose",
-    "truediv",
-    "truncated_normal",
-    "truncatediv",
-    "truncatemod",
-    "tuple",
-    "uint2",
-    "uint4",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unique",
-    "unsorted_segment_max",
-    "unsorted_segment_mean",
-    "unsorted_segment_min",
-    "unsorted_segment_prod",
-    "unsorted_segment_sqrt_n",
-    "unsorted_segment_sum",
-    "unstack",
-    "variable_scope",
-    "vectorized_map",
-    "verify_tensor_all_finite",
-    "where",
-    "where_v2",
-    "while_loop",
-    "zeros",
-    "zeros_like",
-]
+MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
+if not MYPY:
+    from tfops.tf import *
+
+import tfops.tf.compat.v1.bitwise as bitwise
+import tfops.tf.compat.v1.debugging as debugging
+import tfops.tf.compat.v1.distribute as distribute
+import tfops.tf.compat.v1.dtypes as dtypes
+import tfops.tf.compat.v1.errors as errors
+import tfops.tf.compat.v1.experimental as experimental
+import tfops.tf.compat.v1.image as image
+import tfops.tf.compat.v1.linalg as linalg
+import tfops.tf.compat.v1.losses as losses
+import tfops.tf.compat.v1.manip as manip
+import tfops.tf.compat.v1.math as math
+import tfops.tf.compat.v1.nest as nest
+import tfops.tf.compat.v1.nn as nn
+import tfops.tf.compat.v1.random as random
+import tfops.tf.compat.v1.signal as signal
+from tfops._tf.functions.assertions import assert_integer as assert_integer
+from tfops._tf.functions.assertions import assert_proper_iterable as assert_proper_iterable
+from tfops._tf.functions.assertions import assert_same_float_dtype as assert_same_float_dtype
+from tfops._tf.functions.assertions import assert_type as assert_type
+from tfops._tf.functions.assertions import check_numerics as check_numerics
+from tfops._tf.functions.helpers import __version__ as __version__
+from tfops._tf.functions.ops import linalg_band_part as matrix_band_part
+from tfops._tf.functions.ops import linalg_cholesky as cholesky
+from tfops._tf.functions.ops import linalg_cross as cross
+from tfops._tf.functions.ops import linalg_det as matrix_determinant
+from tfops._tf.functions.ops import linalg_diag as matrix_diag
+from tfops._tf.functions.ops import linalg_diag_part as matrix_diag_part
+from tfops._tf.functions.ops import linalg_inv as matrix_inverse
+from tfops._tf.functions.ops import linalg_matrix_transpose as matrix_transpose
+from tfops._tf.functions.ops import linalg_set_diag as matrix_set_diag
+from tfops._tf.functions.ops import linalg_solve as matrix_solve
+from tfops._tf.functions.ops import linalg_trace as trace
+from tfops._tf.functions.ops import linspace as lin_space
+from tfops._tf.functions.ops import math_ceil as ceil
+from tfops._tf.functions.ops import math_cumprod as cumprod
+from tfops._tf.functions.ops import math_divide_no_nan as div_no_nan
+from tfops._tf.functions.ops import math_erf as erf
+from tfops._tf.functions.ops import math_erfc as erfc
+from tfops._tf.functions.ops import math_expm1 as expm1
+from tfops._tf.functions.ops import math_floordiv as floor_div
+from tfops._tf.functions.ops import math_floordiv as floordiv
+from tfops._tf.functions.ops import math_floormod as floormod
+from tfops._tf.functions.ops import math_floormod as mod
+from tfops._tf.functions.ops import math_igamma as igamma
+from tfops._tf.functions.ops import math_igammac as igammac
+from tfops._tf.functions.ops import math_is_finite as is_finite
+from tfops._tf.functions.ops import math_is_inf as is_inf
+from tfops._tf.functions.ops import math_is_nan as is_nan
+from tfops._tf.functions.ops import math_lgamma as lgamma
+from tfops._tf.functions.ops import math_log as log
+from tfops._tf.functions.ops import math_log1p as log1p
+from tfops._tf.functions.ops import math_log_sigmoid as log_sigmoid
+from tfops._tf.functions.ops import math_logical_xor as logical_xor
+from tfops._tf.functions.ops import math_reciprocal as reciprocal
+from tfops._tf.functions.ops import math_rint as rint
+from tfops._tf.functions.ops import math_rsqrt as rsqrt
+from tfops._tf.functions.ops import math_segment_max as segment_max
+from tfops._tf.functions.ops import math_segment_mean as segment_mean
+from tfops._tf.functions.ops import math_segment_min as segment_min
+from tfops._tf.functions.ops import math_segment_prod as segment_prod
+from tfops._tf.functions.ops import math_segment_sum as segment_sum
+from tfops._tf.functions.ops import math_squared_difference as squared_difference
+from tfops._tf.functions.ops import math_unsorted_segment_max as unsorted_segment_max
+from tfops._tf.functions.ops import math_unsorted_segment_mean as unsorted_segment_mean
+from tfops._tf.functions.ops import math_unsorted_segment_min as unsorted_segment_min
+from tfops._tf.functions.ops import math_unsorted_segment_prod as unsorted_segment_prod
+from tfops._tf.functions.ops import math_unsorted_segment_sqrt_n as unsorted_segment_sqrt_n
+from tfops._tf.functions.ops import math_unsorted_segment_sum as unsorted_segment_sum
+from tfops._tf.functions.ops import reverse as reverse_v2
+from tfops._tf.functions.ops import tensor_scatter_nd_add as tensor_scatter_add
+from tfops._tf.functions.ops import tensor_scatter_nd_sub as tensor_scatter_sub
+from tfops._tf.functions.ops import tensor_scatter_nd_update as tensor_scatter_update
+from tfops._tf.functions.ops import where as where_v2
+from tfops._tf.functions.sampling import gamma as random_gamma
+from tfops._tf.functions.sampling import normal as random_normal
+from tfops._tf.functions.sampling import shuffle as random_shuffle
+from tfops._tf.functions.sampling import truncated_normal as truncated_normal
+from tfops._tf.functions.sampling import uniform as random_uniform
+from tfops._tf.v1.image import extract_image_patches as extract_image_patches
+from tfops._tf.v1.nn import depth_to_space as depth_to_space
+from tfops._tf.v1.nn import space_to_depth as space_to_depth
+from tfops._tf.v1.top_level import AUTO_REUSE as AUTO_REUSE
+from tfops._tf.v1.top_level import arg_max as arg_max
+from tfops._tf.v1.top_level import arg_min as arg_min
+from tfops._tf.v1.top_level import argmax as argmax
+from tfops._tf.v1.top_level import argmin as argmin
+from tfops._tf.v1.top_level import assert_all_finite as verify_tensor_all_finite
+from tfops._tf.v1.top_level import assert_equal as assert_equal
+from tfops._tf.v1.top_level import assert_greater as assert_greater
+from tfops._tf.v1.top_level import assert_greater_equal as assert_greater_equal
+from tfops._tf.v1.top_level import assert_less as assert_less
+from tfops._tf.v1.top_level import assert_less_equal as assert_less_equal
+from tfops._tf.v1.top_level import assert_near as assert_near
+from tfops._tf.v1.top_level import assert_negative as assert_negative
+from tfops._tf.v1.top_level import assert_non_negative as assert_non_negative
+from tfops._tf.v1.top_level import assert_non_positive as assert_non_positive
+from tfops._tf.v1.top_level import assert_none_equal as assert_none_equal
+from tfops._tf.v1.top_level import assert_positive as assert_positive
+from tfops._tf.v1.top_level import assert_rank as assert_rank
+from tfops._tf.v1.top_level import assert_rank_at_least as assert_rank_at_least
+from tfops._tf.v1.top_level import assert_rank_in as assert_rank_in
+from tfops._tf.v1.top_level import assert_scalar as assert_scalar
+from tfops._tf.v1.top_level import batch_gather as batch_gather
+from tfops._tf.v1.top_level import bincount as bincount
+from tfops._tf.v1.top_level import boolean_mask as boolean_mask
+from tfops._tf.v1.top_level import cond as cond
+from tfops._tf.v1.top_level import constant as constant
+from tfops._tf.v1.top_level import convert_to_tensor as convert_to_tensor
+from tfops._tf.v1.top_level import count_nonzero as count_nonzero
+from tfops._tf.v1.top_level import div as div
+from tfops._tf.v1.top_level import expand_dims as expand_dims
+from tfops._tf.v1.top_level import gather as gather
+from tfops._tf.v1.top_level import gather_nd as gather_nd
+from tfops._tf.v1.top_level import multinomial as multinomial
+from tfops._tf.v1.top_level import name_scope as name_scope
+from tfops._tf.v1.top_level import norm as norm
+from tfops._tf.v1.top_level import ones_like as ones_like
+from tfops._tf.v1.top_level import pad as pad
+from tfops._tf.v1.top_level import poisson as random_poisson
+from tfops._tf.v1.top_level import reduce_all as reduce_all
+from tfops._tf.v1.top_level import reduce_any as reduce_any
+from tfops._tf.v1.top_level import reduce_logsumexp as reduce_logsumexp
+from tfops._tf.v1.top_level import reduce_max as reduce_max
+from tfops._tf.v1.top_level import reduce_mean as reduce_mean
+from tfops._tf.v1.top_level import reduce_min as reduce_min
+from tfops._tf.v1.top_level import reduce_prod as reduce_prod
+from tfops._tf.v1.top_level import reduce_sum as reduce_sum
+from tfops._tf.v1.top_level import reverse_sequence as reverse_sequence
+from tfops._tf.v1.top_level import shape as shape
+from tfops._tf.v1.top_level import size as size
+from tfops._tf.v1.top_level import squeeze as squeeze
+from tfops._tf.v1.top_level import to_bfloat16 as to_bfloat16
+from tfops._tf.v1.top_level import to_complex64 as to_complex64
+from tfops._tf.v1.top_level import to_complex128 as to_complex128
+from tfops._tf.v1.top_level import to_double as to_double
+from tfops._tf.v1.top_level import to_float as to_float
+from tfops._tf.v1.top_level import to_int32 as to_int32
+from tfops._tf.v1.top_level import to_int64 as to_int64
+from tfops._tf.v1.top_level import transpose as transpose
+from tfops._tf.v1.top_level import tuple as tuple
+from tfops._tf.v1.top_level import variable_scope as variable_scope
+from tfops._tf.v1.top_level import where as where
+from tfops._tf.v1.top_level import while_loop as while_loop
+from tfops._tf.v1.top_level import zeros_like as zeros_like
+from tfops._tf.values.tensor_shape import Dimension as Dimension
+from tfops._tf.values.tensor_shape import dimension_at_index as dimension_at_index
+from tfops._tf.values.tensor_shape import dimension_value as dimension_value
+from tfops.tf import compat as compat
+
+if MYPY:
+    from tfops.tf import *  # type: ignore[assignment, no-redef, unused-ignore]
+del MYPY
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

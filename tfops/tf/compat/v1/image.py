@@ -4,58 +4,26 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import image_combined_non_max_suppression as combined_non_max_suppression
-from tfops._tf.ops import image_convert_image_dtype as convert_image_dtype
-from tfops._tf.ops import image_crop_to_bounding_box as crop_to_bounding_box
-from tfops._tf.ops import image_extract_patches as extract_patches
-from tfops._tf.ops import image_flip_left_right as flip_left_right
-from tfops._tf.ops import image_flip_up_down as flip_up_down
-from tfops._tf.ops import image_grayscale_to_rgb as grayscale_to_rgb
-from tfops._tf.ops import image_non_max_suppression as non_max_suppression
-from tfops._tf.ops import image_non_max_suppression_padded as non_max_suppression_padded
-from tfops._tf.ops import image_pad_to_bounding_box as pad_to_bounding_box
-from tfops._tf.ops import image_per_image_standardization as per_image_standardization
-from tfops._tf.ops import image_rgb_to_grayscale as rgb_to_grayscale
-from tfops._tf.ops import image_rot90 as rot90
-from tfops._tf.v1_image import (
-    ResizeMethod,
-    crop_and_resize,
-    draw_bounding_boxes,
-    extract_image_patches,
-    resize,
-    resize_area,
-    resize_bicubic,
-    resize_bilinear,
-    resize_nearest_neighbor,
-)
-from tfops._tf.v1_image import resize as resize_images
+from tfops._tf.advice import explain_absence as _explain_absence
 
-__all__ = [
-    "ResizeMethod",
-    "combined_non_max_suppression",
-    "convert_image_dtype",
-    "crop_and_resize",
-    "crop_to_bounding_box",
-    "draw_bounding_boxes",
-    "extract_image_patches",
-    "extract_patches",
-    "flip_left_right",
-    "flip_up_down",
-    "grayscale_to_rgb",
-    "non_max_suppression",
-    "non_max_suppression_padded",
-    "pad_to_bounding_box",
-    "per_image_standardization",
-    "resize",
-    "resize_area",
-    "resize_bicubic",
-    "resize_bilinear",
-    "resize_images",
-    "resize_nearest_neighbor",
-    "rgb_to_grayscale",
-    "rot90",
-]
+MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
+if not MYPY:
+    from tfops.tf.image import *
+
+from tfops._tf.v1.image import ResizeMethod as ResizeMethod
+from tfops._tf.v1.image import crop_and_resize as crop_and_resize
+from tfops._tf.v1.image import draw_bounding_boxes as draw_bounding_boxes
+from tfops._tf.v1.image import extract_image_patches as extract_image_patches
+from tfops._tf.v1.image import resize as resize
+from tfops._tf.v1.image import resize as resize_images
+from tfops._tf.v1.image import resize_area as resize_area
+from tfops._tf.v1.image import resize_bicubic as resize_bicubic
+from tfops._tf.v1.image import resize_bilinear as resize_bilinear
+from tfops._tf.v1.image import resize_nearest_neighbor as resize_nearest_neighbor
+
+if MYPY:
+    from tfops.tf.image import *  # type: ignore[assignment, no-redef, unused-ignore]
+del MYPY
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

@@ -4,45 +4,18 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import einsum, eye, matmul, tensordot
-from tfops._tf.ops import linalg_band_part as band_part
-from tfops._tf.ops import linalg_cholesky as cholesky
-from tfops._tf.ops import linalg_cross as cross
-from tfops._tf.ops import linalg_det as det
-from tfops._tf.ops import linalg_diag as diag
-from tfops._tf.ops import linalg_diag_part as diag_part
-from tfops._tf.ops import linalg_inv as inv
-from tfops._tf.ops import linalg_matrix_transpose as matrix_transpose
-from tfops._tf.ops import linalg_matrix_transpose as transpose
-from tfops._tf.ops import linalg_matvec as matvec
-from tfops._tf.ops import linalg_set_diag as set_diag
-from tfops._tf.ops import linalg_solve as solve
-from tfops._tf.ops import linalg_trace as trace
-from tfops._tf.ops import math_l2_normalize as l2_normalize
-from tfops._tf.v1 import norm
+from tfops._tf.advice import explain_absence as _explain_absence
 
-__all__ = [
-    "band_part",
-    "cholesky",
-    "cross",
-    "det",
-    "diag",
-    "diag_part",
-    "einsum",
-    "eye",
-    "inv",
-    "l2_normalize",
-    "matmul",
-    "matrix_transpose",
-    "matvec",
-    "norm",
-    "set_diag",
-    "solve",
-    "tensordot",
-    "trace",
-    "transpose",
-]
+MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
+if not MYPY:
+    from tfops.tf.linalg import *
+
+from tfops._tf.functions.ops import linalg_matrix_transpose as transpose
+from tfops._tf.v1.top_level import norm as norm
+
+if MYPY:
+    from tfops.tf.linalg import *  # type: ignore[assignment, no-redef, unused-ignore]
+del MYPY
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

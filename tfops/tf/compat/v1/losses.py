@@ -4,10 +4,10 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.v1_nn import Reduction, compute_weighted_loss, softmax_cross_entropy
-
-__all__ = ["Reduction", "compute_weighted_loss", "softmax_cross_entropy"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.v1.nn import Reduction as Reduction
+from tfops._tf.v1.nn import compute_weighted_loss as compute_weighted_loss
+from tfops._tf.v1.nn import softmax_cross_entropy as softmax_cross_entropy
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

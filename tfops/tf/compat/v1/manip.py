@@ -4,11 +4,12 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import reverse, roll, scatter_nd, tile
-from tfops._tf.v1 import gather_nd
-
-__all__ = ["gather_nd", "reverse", "roll", "scatter_nd", "tile"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.ops import reverse as reverse
+from tfops._tf.functions.ops import roll as roll
+from tfops._tf.functions.ops import scatter_nd as scatter_nd
+from tfops._tf.functions.ops import tile as tile
+from tfops._tf.v1.top_level import gather_nd as gather_nd
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

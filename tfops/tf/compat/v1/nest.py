@@ -4,16 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.nest import (
-    assert_same_structure,
-    flatten,
-    is_nested,
-    map_structure,
-    pack_sequence_as,
-)
-
-__all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops.tf.nest import *
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

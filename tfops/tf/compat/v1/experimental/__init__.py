@@ -4,10 +4,17 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops.tf.compat.v1.experimental import numpy
+from tfops._tf.advice import explain_absence as _explain_absence
 
-__all__ = ["numpy"]
+MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
+if not MYPY:
+    from tfops.tf.experimental import *
+
+import tfops.tf.compat.v1.experimental.numpy as numpy
+
+if MYPY:
+    from tfops.tf.experimental import *  # type: ignore[assignment, no-redef, unused-ignore]
+del MYPY
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

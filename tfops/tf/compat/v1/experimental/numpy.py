@@ -4,10 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.helpers import tril, triu
-
-__all__ = ["tril", "triu"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops.tf.experimental.numpy import *
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

@@ -4,10 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import nn_experimental_stateless_dropout as stateless_dropout
-
-__all__ = ["stateless_dropout"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops.tf.nn.experimental import *
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

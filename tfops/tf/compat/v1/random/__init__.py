@@ -4,38 +4,19 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import random_split as split
-from tfops._tf.ops import random_stateless_binomial as stateless_binomial
-from tfops._tf.ops import random_stateless_categorical as stateless_categorical
-from tfops._tf.ops import random_stateless_gamma as stateless_gamma
-from tfops._tf.ops import random_stateless_normal as stateless_normal
-from tfops._tf.ops import random_stateless_poisson as stateless_poisson
-from tfops._tf.ops import random_stateless_truncated_normal as stateless_truncated_normal
-from tfops._tf.ops import random_stateless_uniform as stateless_uniform
-from tfops._tf.random import categorical, gamma, normal, shuffle, truncated_normal, uniform
-from tfops._tf.v1 import multinomial, poisson
-from tfops.tf.compat.v1.random import experimental
+from tfops._tf.advice import explain_absence as _explain_absence
 
-__all__ = [
-    "categorical",
-    "experimental",
-    "gamma",
-    "multinomial",
-    "normal",
-    "poisson",
-    "shuffle",
-    "split",
-    "stateless_binomial",
-    "stateless_categorical",
-    "stateless_gamma",
-    "stateless_normal",
-    "stateless_poisson",
-    "stateless_truncated_normal",
-    "stateless_uniform",
-    "truncated_normal",
-    "uniform",
-]
+MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
+if not MYPY:
+    from tfops.tf.random import *
+
+import tfops.tf.compat.v1.random.experimental as experimental
+from tfops._tf.v1.top_level import multinomial as multinomial
+from tfops._tf.v1.top_level import poisson as poisson
+
+if MYPY:
+    from tfops.tf.random import *  # type: ignore[assignment, no-redef, unused-ignore]
+del MYPY
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

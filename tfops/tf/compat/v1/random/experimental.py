@@ -4,10 +4,8 @@
 
 import typing as _typing
 
-from tfops._tf.absent import explain_absence as _explain_absence
-from tfops._tf.ops import random_split as stateless_split
-
-__all__ = ["stateless_split"]
+from tfops._tf.advice import explain_absence as _explain_absence
+from tfops.tf.random.experimental import *
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _explain_absence(__name__)

@@ -1,0 +1,1 @@
+"""Operands: their conversion and validation, strings, and how elements move."""

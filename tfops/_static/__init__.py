@@ -1,0 +1,1 @@
+"""What is known at trace time: constants, shape values and static arguments."""

@@ -1,0 +1,1 @@
+"""Branches, loops and decorators, which trace the functions that they are given."""

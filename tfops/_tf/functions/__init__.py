@@ -1,0 +1,1 @@
+"""The ops on tensors, and TensorFlow's other plain functions."""

@@ -1,0 +1,1 @@
+"""Where `tf.compat.v1` differs from `tf`."""

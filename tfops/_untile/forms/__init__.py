@@ -1,0 +1,1 @@
+"""The forms in which an array can wait to be built."""

@@ -1,0 +1,1 @@
+"""What `untile` does in place of each op. `../table.py` says which rule is for which."""

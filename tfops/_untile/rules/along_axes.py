@@ -1,0 +1,76 @@
+"""Rules for elementwise ops, for those that work along some axes, and for reductions."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jax import Array, lax
+
+from tfops._core.shapes import Dim, is_static
+from tfops._jax.equations import Equation, bind
+from tfops._untile.forms.form import Form, NoRule
+from tfops._untile.forms.operations import apply
+from tfops._untile.forms.sums import accumulator, cast, times, total
+
+
+def add_up(eqn: Equation, x: Form) -> Form:
+    axes, dtype = eqn.params["axes"], eqn.outvars[0].aval.dtype
+
+    def of(x: Form) -> Form:
+        if len(parts := x.parts_along(axes)) > 1:
+            return total(map(of, parts))
+        return x.reduce(axes, lambda core, count: times(bind(eqn, core)[0], count))
+
+    return cast(of(cast(x, accumulator(dtype))), dtype)
+
+
+def multiply_out(eqn: Equation, x: Form) -> Form:
+    def multiply(core: Array, count: Dim) -> Array:
+        if not is_static([count]):
+            raise NoRule
+        return lax.integer_pow(bind(eqn, core)[0], count)
+
+    dtype = eqn.outvars[0].aval.dtype
+    return cast(cast(x, accumulator(dtype)).reduce(eqn.params["axes"], multiply), dtype)
+
+
+def extreme(eqn: Equation, x: Form) -> Form:
+    """A maximum ignores copies. All elements have equally many, so ties share gradients alike."""
+    return x.reduce(eqn.params["axes"], lambda core, _: bind(eqn, core)[0])
+
+
+def position(eqn: Equation, x: Form) -> Form:
+    """For argmax and argmin. A position counts copies too, so those along the axis are built."""
+    (axis,) = eqn.params["axes"]
+    (kept,) = apply(lambda core: [lax.expand_dims(bind(eqn, core)[0], [axis])], [x], [axis])
+    return kept.reduce([axis], lambda core, _: lax.squeeze(core, [axis]))
+
+
+def _along(mixed_axes: Callable[..., Iterable[int]]) -> Callable[..., list[Form]]:
+    """The rule for an op that keeps the rank. `mixed_axes` gets its operands and parameters."""
+
+    def rule(eqn: Equation, *xs: Form) -> list[Form]:
+        return apply(functools.partial(bind, eqn), xs, set(mixed_axes(*xs, **eqn.params)))
+
+    return rule
+
+
+def _pooled(x: Form, *, padding: Any, **params: Any) -> Iterable[int]:
+    steps = zip(
+        *map(params.get, ("window_dimensions", "window_strides", "base_dilation")), strict=True
+    )
+    return (i for i, step in enumerate(steps) if step != (1, 1, 1) or any(padding[i]))
+
+
+def _padded(*_: Form, padding_config: Any) -> Iterable[int]:
+    return (i for i, amounts in enumerate(padding_config) if any(n != 0 for n in amounts))
+
+
+def _partly_updated(x: Form, update: Form, *_: Form) -> Iterable[int]:
+    return (i for i, size in enumerate(x.shape) if update.shape[i] != size)
+
+
+elementwise = _along(lambda *_, **__: ())
+running = _along(lambda _, axis, **__: [axis])
+sort = _along(lambda *_, dimension, **__: [dimension])
+pool, pad, update = _along(_pooled), _along(_padded), _along(_partly_updated)

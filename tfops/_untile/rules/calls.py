@@ -1,0 +1,90 @@
+"""Rules for `jit` and `shard_map`."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import jax
+from jax import Array
+from jax.sharding import Sharding
+
+from tfops._jax.equations import Equation, bind, defined_at, is_inlined
+from tfops._jax.programs import trace
+from tfops._untile.forms.form import NoRule
+from tfops._untile.interpreter import Interpreter, attempt
+from tfops._untile.values import Value
+
+# The folders of JAX and of tfops. Source lines in them are not the user's.
+LIBRARIES = tuple(f"{folder}{os.sep}" for folder in (*jax.__path__, Path(__file__).parents[2]))
+
+
+def inline(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
+    """Runs the body of a `jit` in place, unless it says more than what to compute."""
+    if any(_shardings(eqn, "in") + _shardings(eqn, "out")) or _has_options(eqn):
+        return None
+    body, has_copies = eqn.params["jaxpr"], not all(x.is_plain for x in operands)
+    if body in interpreter.unimproved and not has_copies:
+        return interpreter.as_written(eqn, operands)
+    is_library = any(folder in defined_at(body) for folder in LIBRARIES)
+    inner = interpreter.fork(caller=interpreter.site(eqn) if is_library else interpreter.caller)
+    if is_inlined(eqn):  # JAX would do the same, so the program stays as it was.
+        results = inner.run(body, operands)
+    else:
+        may_run_twice = is_library and not eqn.effects
+        found = _call(inner, eqn, operands, may_run_twice)
+        results = interpreter.as_written(eqn, operands) if found is None else found
+    interpreter.journal.add(inner.journal)
+    if not (has_copies or inner.journal.rewrites or any(x.form for x in results)):
+        interpreter.unimproved.add(body)
+    return results
+
+
+def _call(
+    inner: Interpreter, eqn: Equation, operands: list[Value], may_run_twice: bool
+) -> list[Value] | None:
+    """For a `jit` that stays a call. A small one may run again, for its results' forms."""
+    with jax.named_scope(f"jit({eqn.params['name']})"):
+        if (program := attempt(eqn, lambda: inner.run(eqn.params["jaxpr"], operands))) is None:
+            return None
+        has_forms = not all(y.is_plain for y in program.results)
+        if inner.journal.rewrites or (has_forms and not may_run_twice):
+            return program()
+        results = program() if has_forms else program.results
+    arrays = bind(eqn, *(x.array for x in operands))
+    return [dataclasses.replace(y, array=x) for x, y in zip(arrays, results, strict=True)]
+
+
+def _on_arrays(interpreter: Interpreter, eqn: Equation) -> Callable[..., tuple[Array, ...]]:
+    """The body of a call that places its operands and results, which are therefore built."""
+
+    def run(*arrays: Array) -> list[Array]:
+        return interpreter.built(eqn, interpreter.run(eqn.params["jaxpr"], [*map(Value, arrays)]))
+
+    return lambda *arrays: tuple(trace(functools.partial(run, *arrays))())
+
+
+def placed_jit(interpreter: Interpreter, eqn: Equation, operands: Sequence[Value]) -> list[Value]:
+    if _has_options(eqn):
+        raise NoRule
+    body = _on_arrays(interpreter, eqn)
+    body.__name__ = eqn.params["name"]
+    call = jax.jit(body, in_shardings=_shardings(eqn, "in"), out_shardings=_shardings(eqn, "out"))
+    return [*map(Value, call(*interpreter.built(eqn, operands)))]
+
+
+def shard_map(interpreter: Interpreter, eqn: Equation, operands: Sequence[Value]) -> list[Value]:
+    options = {key: eqn.params[key] for key in ("mesh", "in_specs", "out_specs", "check_vma")}
+    names = set(eqn.params["newly_manual_axes"])
+    call = jax.shard_map(_on_arrays(interpreter, eqn), axis_names=names, **options)
+    return [*map(Value, call(*interpreter.built(eqn, operands)))]
+
+
+def _shardings(eqn: Equation, side: str) -> tuple[Sharding | None, ...]:
+    return tuple(x if isinstance(x, Sharding) else None for x in eqn.params[f"{side}_shardings"])
+
+
+def _has_options(eqn: Equation) -> bool:
+    options = ("in_layouts", "out_layouts", "compiler_options_kvs")
+    return any(any(eqn.params[key]) for key in options)
