@@ -1,6 +1,6 @@
 """Gives small integer results at once under jit, so that Python can count with them.
 
-Our own ops can take any constant as a shape, traced or not, through `_core/constants.py`. That is
+Our own ops can take any constant as a shape, traced or not, through `constants.py`. That is
 not enough for Python's slices and loops or for `jax.numpy`, which need a concrete number, nor for
 symbolic dimensions, which have no value to evaluate.
 

@@ -28,7 +28,7 @@ _MOST_KEPT = 32  # Enough to halve any count of int32.
 class Loop(NamedTuple):
     """`test` and `step` take a closure and a state, and must close over no traced value.
 
-    `is_guarded` says whether `step` needs the care of `rows.py`.
+    `is_guarded` says whether `step` needs the care of `state/rows.py`.
     """
 
     test: Callable[[Any, Any], Array]

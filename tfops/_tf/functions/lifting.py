@@ -1,7 +1,7 @@
 """Makes an op take and give tensors.
 
 A lifted op unwraps its arguments, calls the op with its checks on, and wraps the result. If
-TensorFlow's op would read or give 64 bits, the call goes through `x64.py`.
+TensorFlow's op would read or give 64 bits, the call goes through `state/x64.py`.
 """
 
 import functools

@@ -207,7 +207,7 @@ class Tensor:
     def __deepcopy__(self, memo: Any) -> "Tensor":
         return self
 
-    if TYPE_CHECKING:  # `operators.py` defines these.
+    if TYPE_CHECKING:  # `functions/operators.py` defines these.
 
         def __getitem__(self, index: Any) -> "Tensor": ...
         def _unary(self) -> "Tensor": ...
