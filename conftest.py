@@ -69,7 +69,8 @@ def pytest_collection_modifyitems(items):
     items[:] = itertools.filterfalse(is_repeat, items)
     for item in items:
         cases[function := item.nodeid.partition("[")[0]] += 1
-        if (mark := item.get_closest_marker("heavy_after")) and cases[function] > mark.args[0]:
+        limit = item.get_closest_marker("heavy_after")
+        if item.get_closest_marker("long") or (limit and cases[function] > limit.args[0]):
             item.add_marker("heavy")
 
 

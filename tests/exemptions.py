@@ -20,8 +20,7 @@ from tfops._tools.trials import is_array
 FEWER_DTYPES = {
     ("add", "string"),
     ("scatter_nd", "string"),
-    *(("norm", dtype.name) for dtype in dtypes.SIGNED),
-    *(("sequence_mask", name) for name in ("bool", "complex64", "complex128", "string")),
+    *(("sequence_mask", name) for name in ("bool", "complex64", "complex128")),
     *(("image.per_image_standardization", dtype.name) for dtype in dtypes.COMPLEX),
 }
 # TensorFlow refuses these in one sample or more.

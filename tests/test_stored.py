@@ -10,6 +10,7 @@ import pytest
 
 import tfops
 import tfops.tf.compat.v1
+from support import run_python
 from tfops import tf
 
 
@@ -104,3 +105,10 @@ def test_the_descriptions_of_release_0_2(values):
         tf.errors.InvalidArgumentError,
         "Mine.",
     )
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["names-0.1", "values-0.1", "values-0.2"])
+def test_a_pickle_opens_before_tfops_is_imported(name):
+    code = f"import pickle; print(*pickle.load(open('tests/stored/{name}.pickle', 'rb')))"
+    assert run_python("-c", code).stdout.split() == [*pickle.loads(stored(f"{name}.pickle"))]

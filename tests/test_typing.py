@@ -1,5 +1,7 @@
 """What a user's type checker makes of tfops."""
 
+import types
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -70,5 +72,10 @@ def test_the_checker_judges_a_users_program_and_every_sample_rightly(tmp_path):
 
 
 @pytest.mark.heavy
-def test_what_the_checker_accepts_runs(quick_compiles):
+def test_what_the_checker_accepts_runs_and_has_those_types(quick_compiles, monkeypatch):
+    def assert_type(value, kind):
+        is_generic = isinstance(kind, types.GenericAlias)
+        assert isinstance(value, kind.__origin__ if is_generic else kind)
+
+    monkeypatch.setattr(typed_program, "assert_type", assert_type)
     typed_program.good(jnp.ones((2, 2)), tfops.constant(["a", "b"], width=1), 2, np.int8(0), "cpu")

@@ -66,7 +66,7 @@ def escapes(op):
                     yield f"{name}={label}: {error!r}"
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_a_wrong_argument_gets_our_own_message(op):
     found = []
@@ -74,7 +74,7 @@ def test_a_wrong_argument_gets_our_own_message(op):
     assert not found
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_no_rank_is_promoted_implicitly(op):
     with jax.numpy_rank_promotion("raise"):
@@ -100,7 +100,7 @@ class KeySampler(Sampler):
 MOVING = [op for op in tfops.ops(dtype="string") if op.name not in ("zeros", "math.count_nonzero")]
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @pytest.mark.parametrize("jit", [False, True])
 @over(MOVING)
 def test_an_op_that_moves_data_moves_random_keys(op, jit):

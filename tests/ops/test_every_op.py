@@ -62,7 +62,7 @@ def test_eager_equals_jit(op):
     tfops.testing.check_jit(op)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_passes_all_the_public_checks(op):
     tfops.testing.check_op(op)
@@ -76,10 +76,6 @@ def test_lowers_for_oneapi(op):
     assert jax.export.export(jax.jit(function), platforms=["oneapi"])(*arrays).mlir_module()
 
 
-def float_trials(op):
-    return [each for each in smooth_trials(op, tfops.float64) if jax.eval_shape(each[0], *each[1])]
-
-
 def check_to_second_order(op, function, arrays):
     if "igamma" in op.name:  # Neither JAX nor TensorFlow differentiates twice in `a`.
         check_grads(jax.jit(function), arrays, 1, ["fwd", "rev"])
@@ -89,18 +85,18 @@ def check_to_second_order(op, function, arrays):
     check_grads(jax.jit(function), arrays, 2, ["fwd", "rev"], **steps)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(DIFFERENTIABLE)
 def test_derivatives_in_both_modes_to_second_order(op):
     with jax.enable_x64(True):
-        for trial in float_trials(op):
+        for trial in smooth_trials(op, tfops.float64):
             check_to_second_order(op, *trial)
 
 
 OPTIONS = [(op, name) for op in OPS for name in options(op)]
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over_names(OPTIONS)
 def test_every_option_is_sampled_where_it_matters(op, name):
     """Or else the op could ignore it, and still match TensorFlow on all its samples."""
@@ -152,7 +148,7 @@ def test_name_opens_a_scope(op):
     assert all("mine" in str(eqn.source_info.name_stack) for eqn in equations)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in OPS if not re.search("_pool|depthwise", op.name)])
 def test_a_result_of_constants_can_be_a_shape(op):
     """What makes a shape of a tracer runs all that an op stages, but for a choice of platform."""

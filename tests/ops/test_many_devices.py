@@ -44,7 +44,7 @@ def collectives(function, *arrays):
     return re.findall(r"= \(?(\w+\[[\d,]*\]).* (?:all-[a-z-]+|collective-permute)\(", text)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_an_explicit_mesh_may_shard_any_axis(op):
     for dtype, mesh in itertools.product(dtypes_of(op), map(cpu_mesh, (2, 3))):
@@ -55,7 +55,7 @@ def test_an_explicit_mesh_may_shard_any_axis(op):
                     assert jax.jit(trial.with_gradient(op.differentiable)).lower(*arrays).out_info
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_a_sharded_batch_gives_what_one_device_gives(op):
     function, arrays = all_samples(op, dtypes_of(op)[:2])
@@ -69,7 +69,7 @@ def test_a_sharded_batch_gives_what_one_device_gives(op):
             same_trees(jax.jit(function)(*jax.tree.map(put, arrays, is_leaf=is_array)), expected)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over(OPS)
 def test_each_device_may_have_operands_of_its_own(op):
     def stack(*trees):
@@ -131,7 +131,7 @@ SAMPLERS = {
 }
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @pytest.mark.parametrize("draw", SAMPLERS.values(), ids=SAMPLERS)
 def test_the_parameters_of_a_sampler_may_be_sharded(draw):
     seed, p = np.int32([1, 2]), np.float32([2, 30, 5000, 7])

@@ -261,7 +261,7 @@ def test_two_divisions_are_not_merged():
 # Large arrays, which XLA hands to a library.
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in ELEMENTWISE if "igamma" not in op.name] + ALONG_AXES)
 def test_a_large_array_gives_what_its_small_parts_give(op):
     for (function, count), dtype in itertools.product(
@@ -287,7 +287,7 @@ def test_a_large_sum_of_results_keeps_their_nan(op):
         same(np.isnan(sums), np.isnan(function(*small)))
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in ALONG_AXES if op in IN_TENSORFLOW and op.families != ("index_reduce",)])
 def test_a_special_value_in_a_long_row_matches_tensorflow(tf, op):
     rows = np.ones((9, 5001), np.float32)
@@ -313,7 +313,7 @@ def test_the_extreme_of_a_large_array_keeps_its_nan(extreme):
 DIFFERENTIABLE = [op for op in ELEMENTWISE + ALONG_AXES if op.differentiable]
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in DIFFERENTIABLE if op in IN_TENSORFLOW])
 def test_a_gradient_that_is_finite_in_tensorflow_is_the_same(tf, op):
     """With a weight of 0 too, as a value that `where` has masked gets."""
@@ -380,13 +380,13 @@ def check_against_float64(op, dtype):
             np.testing.assert_allclose(found[chosen], expected[chosen], 0.01, noise)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in DIFFERENTIABLE if tfops.float16 in op.dtypes])
 def test_no_step_overflows_float16(op):
     check_against_float64(op, tfops.float16)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in ELEMENTWISE if op.differentiable and "igamma" not in op.name])
 def test_no_elementwise_step_overflows_float32(op):
     check_against_float64(op, tfops.float32)

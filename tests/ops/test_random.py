@@ -151,7 +151,7 @@ def check_distribution(values, distribution):
 MANY = 200_000
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 def test_poisson_at_every_scale(x64):
     rates = np.float32([3, 999, 1001.5, 3e4, 1e6, 1e8, 2e9])
     draws = np.asarray(random.stateless_poisson([MANY, len(rates)], [1, 2], rates))
@@ -160,7 +160,7 @@ def test_poisson_at_every_scale(x64):
     assert 0.49 < np.mean(draws[:, -1] % 2) < 0.51
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 def test_binomial_at_every_scale(x64):
     counts = np.int32([999, 1001, 10**6, 10**9, 10**9, 2**31 - 1, 2**24 + 1, 10**8 + 1])
     chances = np.float32([0.5, 0.011, 0.3, 5e-9, 4e-8, 0.6, 1 - 2**-20, 1 - 2**-24])
@@ -173,7 +173,7 @@ def test_binomial_at_every_scale(x64):
     same(random.stateless_binomial([2], [1, 2], 2**24 + 1, [0.0, 1.0]), np.int32([0, 2**24 + 1]))
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 def test_gamma_at_every_scale():
     alphas = np.float32([300, 9e3, 2e4, 1e6, 1e8])
     draws, slopes = jax.jvp(

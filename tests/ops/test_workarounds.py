@@ -147,7 +147,7 @@ def test_an_integer_power_in_shard_map(mode):
 @over([op for op in OPS if Trial.of(op.function, samples(op)[0], lambda _: True)[1][1:]])
 def test_any_one_operand_may_vary_in_shard_map(op):
     mesh = cpu_mesh(2, jax.sharding.AxisType.Auto)
-    for dtype in {np.dtype("int32"), np.dtype("float32")} & {*op.dtypes}:
+    for dtype in [d for d in (tfops.int32, tfops.float32) if d in op.dtypes] or op.dtypes[:1]:
         function, arrays = Trial.of(op.function, samples(op, dtype)[0], lambda _: True)
         expected = jax.eval_shape(function, *arrays)
         for at in range(len(arrays)):

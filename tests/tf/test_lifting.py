@@ -45,7 +45,7 @@ def test_adds_no_equation_but_for_checks_and_64_bits(op):
         assert steps(lifted, arrays) == steps(plain, arrays)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64", "complex128"])
 def test_dtypes_have_the_names_that_they_have_with_x64_on(quick_compiles, dtype):
     def dtypes(op, sample):

@@ -134,6 +134,7 @@ def test_what_fails_in_tensorflow_fails_here_too(theirs):
             call({at: library.tf.constant(x) for at, x in arrays.items()})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [name for name in CASES if name != BROKEN])
 def test_runs_unchanged(tf, theirs, quick_compiles, name):
     arrays = on_arrays(CASES[name], OURS)[1].values()

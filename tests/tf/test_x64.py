@@ -87,7 +87,7 @@ def test_a_transformation_outside_jit_loses_none(quick_compiles, name):
     same(jax.grad(jax.jit(tfops.port(total)))(X), slopes, 4)
 
 
-@pytest.mark.heavy
+@pytest.mark.long
 @over([op for op in tfops.ops() if {"float64", "int64"} & {*map(str, op.dtypes)}])
 def test_each_op_gives_what_it_does_with_x64_on(quick_compiles, op):
     dtype = "float64" if np.float64 in op.dtypes else "int64"

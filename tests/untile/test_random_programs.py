@@ -14,9 +14,12 @@ from tfops._untile import work
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
-QUICK = int(os.environ.get("TFOPS_EXAMPLES", 9))
-HEAVY = [*range(QUICK, 30), *range(10_000, 10_120)]
-SEEDS = [*range(QUICK), *(pytest.param(n, marks=pytest.mark.heavy) for n in HEAVY)]
+QUICK = int(os.environ.get("TFOPS_EXAMPLES", 2))
+SEEDS = [
+    *range(QUICK),
+    *(pytest.param(n, marks=pytest.mark.heavy) for n in range(QUICK, 30)),
+    *(pytest.param(n, marks=pytest.mark.long) for n in range(10_000, 10_120)),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +38,6 @@ def with_gradient(function):
     return jax.jit(jax.grad(loss, has_aux=True))
 
 
-@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_values_and_gradients(seed):
     function = programs.program(seed)
@@ -47,7 +49,6 @@ def test_values_and_gradients(seed):
         np.testing.assert_allclose(x, y, rtol=0, atol=1e-10 * max(1, np.abs(y).max()))
 
 
-@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("seed", SEEDS[::3])
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 def test_types(seed, dtype):

@@ -125,7 +125,7 @@ def check_gradient(op: Op | str | Callable[..., Any]) -> None:
         op: A registered function, its name, or its entry from `tfops.ops`.
 
     Raises:
-        AssertionError: The two disagree, or no sample has an array of floats.
+        AssertionError: The two disagree, or no sample takes and gives floats.
 
     Examples:
         >>> tfops.testing.check_gradient("sqrt")
@@ -139,7 +139,7 @@ def check_gradient(op: Op | str | Callable[..., Any]) -> None:
     with _claim(op, "its gradient agrees with finite differences", dtype):
         chosen = smooth_trials(op, dtype)
         if not chosen:
-            raise ValueError("it is declared differentiable, but no sample has a float array.")
+            raise ValueError("it is declared differentiable, but no sample takes and gives floats.")
         for trial in chosen:
             function, step = jax.jit(trial.function), trial.epsilon() ** (1 / 3)
             # `check_grads` would take a NaN on both sides for agreement.

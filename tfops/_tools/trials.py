@@ -76,7 +76,8 @@ def smooth_trials(op: Op, dtype: DType) -> list[Trial]:
         return lambda *xs: function(*(xs if op._domain is None else map(op._domain, xs)))
 
     parts = (trial.inexact_part() for trial in trials(op, dtype))
-    return [Trial(on_domain(function), arrays) for function, arrays in parts if arrays]
+    smooth = ((f, arrays) for f, arrays in parts if arrays and jax.eval_shape(f, *arrays))
+    return [Trial(on_domain(function), arrays) for function, arrays in smooth]
 
 
 def all_samples(op: Op, dtypes: Sequence[DType]) -> Trial:
