@@ -72,3 +72,22 @@ def test_jit_compile_traces_once_for_each_kind_of_call():
 
 def test_recompute_grad_is_a_checkpoint():
     assert primitives(tfops.port(t.recompute_grad(t.sin)), X) == primitives(jax.checkpoint(abs), X)
+
+
+@pytest.mark.heavy_after(1)
+@pytest.mark.parametrize(
+    "inside",
+    [
+        lambda f, x: t.cond(x > 0, lambda: f(x), lambda: x),
+        lambda f, x: t.while_loop(lambda i, _: i < x, lambda i, _: (i + 9, f(x)), (0.0, x))[1],
+        lambda f, x: t.recompute_grad(f)(x),
+    ],
+    ids=["cond", "while_loop", "recompute_grad"],
+)
+def test_an_input_that_only_the_gradient_reads_is_not_dead_code(inside):
+    @t.custom_gradient
+    def flat(x):
+        return (t.ones([]), 2 * x), lambda used, unused: 5 * used
+
+    loss = tfops.port(lambda x: inside(lambda x: flat(3 * x)[0], x))
+    assert jax.jit(jax.grad(loss))(np.float32(2)) == 15

@@ -167,3 +167,20 @@ def test_each_choice_of_symbolic_zeros_has_its_derivative(eager_to_rewrite, argn
     expected = jax.grad(total, argnums)(*args)
     same_trees(jax.jit(jax.grad(tfops.untile(total), argnums))(*args), expected)
     same_trees(jax.grad(jax.jit(tfops.untile(total)), argnums)(*args), expected)
+
+
+def test_what_only_a_gradient_or_a_reference_needs_is_not_dead_code(eager_to_rewrite):
+    flat = jax.custom_vjp(lambda x: (jnp.ones_like(x), 2 * x))
+    flat.defvjp(lambda x: (flat(x), None), lambda _, g: (5 * g[0],))
+
+    @jax.jit
+    def inner(x, calls):
+        calls[...] += 1
+        return flat(3 * x)[0].sum() + jnp.tile(x, [4]).sum()
+
+    @jax.jit
+    def step(x):
+        calls = jax.new_ref(0)
+        return jax.grad(untiled_for_certain(lambda x: inner(x, calls)))(x), calls[...]
+
+    same(step(jnp.ones(2)), (np.float32([19, 19]), np.int32(1)))
