@@ -74,6 +74,7 @@ def test_tile(names):
     chex.assert_trees_all_close(result(tfops.tile), reference, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["grad", "jvp", "vmap 1", "jet", "disable_jit"])
 def test_tile_grad(name):
     g = jnp.asarray(np.tile(X, MULTIPLES))

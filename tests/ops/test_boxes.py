@@ -22,6 +22,7 @@ def scene(shape, spread, seed=0):
 spreads = pytest.mark.parametrize("spread", [0.1, 0.4, 5])
 
 
+@pytest.mark.heavy
 @spreads
 def test_plain(tf, spread):
     boxes, scores = scene([3000], spread)
@@ -34,7 +35,7 @@ def test_plain(tf, spread):
         same(image.non_max_suppression(*call), ask(tf, tf.image.non_max_suppression, call))
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @spreads
 def test_padded(tf, spread):
     boxes, scores = scene([2, 700], spread)
@@ -45,7 +46,7 @@ def test_padded(tf, spread):
     )
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @spreads
 @pytest.mark.parametrize("own", [1, 3])
 def test_combined(tf, spread, own):
@@ -56,6 +57,7 @@ def test_combined(tf, spread, own):
     )
 
 
+@pytest.mark.heavy
 def test_an_overlap_at_the_threshold(tf):
     call = (np.float32([[0, 0, 2, 2], [0, 0, 2, 1]]), np.float32([2, 1]), 2)
     for name in ("non_max_suppression", "non_max_suppression_padded"):

@@ -52,6 +52,7 @@ COPIES = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("copy", "count"), COPIES.values(), ids=COPIES)
 def test_copies_are_a_tile(copy, count):
     x = jnp.ones((2, 2, 1), "bfloat16")

@@ -101,6 +101,7 @@ def test_a_tile_on_auto_axes_within_an_explicit_mesh():
     same(gradient, np.float32([[3, 5, 7]]))
 
 
+@pytest.mark.heavy
 @both_kinds
 def test_dropout_draws_each_shard_where_it_is(kind):
     def loss(x, seed):

@@ -108,6 +108,7 @@ READ_ONCE = {"sort", "math.top_k", "tensor_scatter_nd_update"}
 WITH_SLOPES = [op for op in OPS if op.differentiable and op.name not in READ_ONCE]
 
 
+@pytest.mark.heavy
 @over([op for op in WITH_SLOPES if {*NARROW} & {*op.dtypes}])
 def test_no_sum_is_taken_in_16_bits(op):
     for dtype in (dtype for dtype in NARROW if dtype in op.dtypes):
@@ -241,6 +242,7 @@ def divisions_by_a_scalar(function, arrays):
     ]
 
 
+@pytest.mark.heavy
 @over([op for op in tfops.ops(dtype="float32") if not op.name.startswith(INEXACT_ANYWAY)])
 def test_no_op_leaves_a_scalar_divisor_for_xla_to_invert(op):
     for sample in samples(op, tfops.float32):
@@ -335,7 +337,7 @@ def test_a_gradient_that_is_finite_in_tensorflow_is_the_same(tf, op):
                 np.testing.assert_allclose(found[finite], expected[finite], 1e-4, 1e-5)
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @pytest.mark.parametrize("root", [tfops.sqrt, tfops.math.rsqrt, tfops.math.reciprocal])
 def test_a_masked_singularity_has_no_gradient(root):
     def masked(x):
@@ -348,7 +350,7 @@ def test_a_masked_singularity_has_no_gradient(root):
     assert np.isinf(jax.grad(root)(0.0))
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @pytest.mark.parametrize("order", ["euclidean", 1, 3, 0.5])
 def test_the_gradient_of_a_norm_is_zero_at_zero(order):
     x = jnp.array([[0.0, 0], [3, 4]])

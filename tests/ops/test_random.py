@@ -17,7 +17,7 @@ seeds = st.lists(st.integers(-(2**31), 2**31 - 1), min_size=2, max_size=2).map(n
 COUNT = 20_000
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @pytest.mark.parametrize("x64", [False, pytest.param(True, marks=pytest.mark.heavy)], indirect=True)
 @pytest.mark.parametrize("dtype", tfops.ops("stateless_uniform")[0].dtypes, ids=str)
 @settings(max_examples=3)
@@ -32,7 +32,7 @@ def test_uniform_is_tensorflows_bit_for_bit(tf, x64, dtype, seed):
     assert agree(tf, tf.random.stateless_uniform, random.stateless_uniform, *args)
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", [np.int32([1, -2]), np.int64([-(2**40), 2**62])], ids=str)
 def test_whole_range_and_split_are_tensorflows(tf, seed):
     with jax.enable_x64(True):

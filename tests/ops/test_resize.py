@@ -72,6 +72,7 @@ def test_many_pixels_for_each_new_one(tf):
             same(jax.jit(function)(sharded), expected, 16)
 
 
+@pytest.mark.heavy
 def test_a_flat_colour_stays_exact_and_nan_stays_local():
     flat = np.full((7, 9, 1), 255, "f")
     same(tfops.image.resize(flat, [23, 4]), np.full((23, 4, 1), 255, "f"))

@@ -33,6 +33,7 @@ test_as_tensorflow = as_tensorflow(
 )
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("reduce", "expected"),
     [

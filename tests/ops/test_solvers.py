@@ -20,6 +20,7 @@ test_as_tensorflow = as_tensorflow(
 )
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("solve", [tfops.linalg.inv, lambda x: tfops.linalg.solve(x, x)])
 def test_a_singular_matrix_is_refused_unless_it_is_traced(solve):
     x = np.stack([Q, Q * 0 + 1])

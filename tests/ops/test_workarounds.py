@@ -61,7 +61,7 @@ def test_running_sums_never_turn_back(mode, reverse, sign, count, cumsum):
     same(sums[:, ::order], np.cumsum(x[:, ::order], 1, np.float64).astype("f"), 64)
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @both_modes
 @pytest.mark.parametrize("factor", [0.99, 1.01])
 def test_nor_do_running_products(mode, factor):
@@ -216,7 +216,7 @@ def test_a_sum_on_the_way_stays_in_range(mode, dtype, exponent, name):
     )
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @both_modes
 def test_large_values_are_averaged_and_normalized(mode):
     x = np.float32([3e38, 3e38, 3e38, -3e38])

@@ -162,7 +162,7 @@ GUARDED = {
 }
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @pytest.mark.parametrize("program", GUARDED.values(), ids=GUARDED)
 def test_never_fires_where_the_code_does_not_run(program):
     def total(x, i):

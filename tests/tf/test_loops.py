@@ -79,7 +79,7 @@ test_loops = as_tensorflow(
 )
 
 
-@pytest.mark.heavy_after(1)
+@pytest.mark.heavy
 @eagerly_and_under_jit
 def test_an_unbounded_loop_has_both_derivatives(mode):
     total = tfops.port(lambda x, **options: t.reduce_sum(until_large(t, x, **options)[0]))
@@ -92,6 +92,7 @@ def power(x, n):
     return counted(t, n, lambda i, y: y * x, 1.0)
 
 
+@pytest.mark.heavy
 def test_the_gradient_of_any_count_in_a_batch():
     counts = np.int32([0, 1, 2, 3, 31, 32, 33, 1000])
     slope = jax.grad(tfops.port(power))
@@ -176,6 +177,7 @@ def test_has_a_second_derivative():
     assert jax.grad(jax.grad(fourth_power))(2.0) == 48
 
 
+@pytest.mark.heavy
 def test_each_row_of_a_batch_stops_on_its_own():
     loop = tfops.port(lambda x: until_large(t, x, maximum_iterations=9)[0][0])
     rows = np.stack([X, 2 * X])

@@ -90,6 +90,7 @@ def test_each_key_of_a_batch_draws_its_own():
     same(jax.vmap(ported)(keys), np.float32([ported(key) for key in keys]))
 
 
+@pytest.mark.heavy
 def test_a_gradient_sees_the_draws_of_its_loop():
     def scaled(x):
         return t.while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, y * draw()), (0, x))[1]
@@ -125,6 +126,7 @@ def test_one_seed_pairs_two_draws(mode):
     assert len({tuple(y.tolist()) for y in (x, first, other, ported(jax.random.key(1), x)[0])}) == 4
 
 
+@pytest.mark.heavy
 @eagerly_and_under_jit
 def test_a_gradient_rule_may_draw(mode):
     noisy = t.custom_gradient(lambda x: (x, lambda g: g * t.random.uniform([], 2, 3)))

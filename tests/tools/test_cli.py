@@ -35,6 +35,7 @@ def test_json_rows(cli):
     ]
 
 
+@pytest.mark.heavy
 def test_check_runs_where_it_can_and_lowers_elsewhere(cli):
     status, out, err = cli("ops tile --dtype bfloat16 --check --json")
     present = {"cpu", jax.default_backend()}

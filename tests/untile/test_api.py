@@ -145,6 +145,7 @@ def test_no_tracer_leaks(nest):
         gc.unfreeze()
 
 
+@pytest.mark.heavy
 def test_flax_linen():
     linen = pytest.importorskip("flax.linen")
     model = linen.Sequential([beside_copies, linen.Dense(8), linen.LayerNorm()])
@@ -152,6 +153,7 @@ def test_flax_linen():
     same_trees(untiled_for_certain(model.apply)(variables, POINTS), model.apply(variables, POINTS))
 
 
+@pytest.mark.heavy
 def test_equinox():
     eqx = pytest.importorskip("equinox")
 

@@ -46,6 +46,7 @@ def test_the_result_is_the_very_object(mode):
     same_trees(mode(caller)(ROW), layer(ROW))
 
 
+@pytest.mark.heavy
 def test_what_is_stored_is_alive_and_gains_too():
     def caller(untile, row):
         kept = []

@@ -144,6 +144,7 @@ def test_a_maximum_shares_its_gradient_among_ties():
     same(jax.grad(untiled_for_certain(largest))(np.float32([1, 1, 0])), np.float32([0.75, 1.25, 0]))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("custom", [straight_through, clipped, jax.nn.relu])
 def test_custom_derivatives_stay(custom):
     def total(x):

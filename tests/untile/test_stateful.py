@@ -45,6 +45,7 @@ WAYS = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "way", [pytest.param(way, marks=[pytest.mark.heavy] * (way != "a step")) for way in WAYS]
 )
@@ -75,6 +76,7 @@ def test_a_module_from_outside_a_jit_can_be_read():
     same_trees(jax.jit(tfops.untile(linear))(x), linear(x))
 
 
+@pytest.mark.heavy
 def test_a_module_that_is_closed_over_changes_its_state():
     def step(wrap, model):
         return wrap(lambda points: model(points))(POINTS)
