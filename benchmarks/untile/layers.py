@@ -24,6 +24,12 @@ class Net:
     def input(self, name: str, *shape: int) -> Array:
         return _find(self.inputs, name, shape, 1.0)
 
+    def indices(self, name: str, limit: int, *shape: int) -> Array:
+        """An input of whole numbers below `limit`, such as tokens or the ends of edges."""
+        if name not in self.inputs:
+            self.inputs[name] = _generator(name).integers(0, limit, shape, np.int32)
+        return jnp.asarray(self.inputs[name])
+
     def kernel(self, name: str, *shape: int) -> Array:
         return self.weight(name, *shape, scale=math.prod(shape[:-1]) ** -0.5)
 
@@ -64,15 +70,18 @@ class Net:
         )
 
 
+def _generator(name: str) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(name.encode()))
+
+
 def _find(arrays: dict[str, Any], name: str, shape: tuple[int, ...], scale: float) -> Array:
     if name not in arrays:
-        rng = np.random.default_rng(zlib.crc32(name.encode()))
-        arrays[name] = rng.standard_normal(shape, np.float32) * np.float32(scale)
+        arrays[name] = _generator(name).standard_normal(shape, np.float32) * np.float32(scale)
     return jnp.asarray(arrays[name])
 
 
 def convolve(x: Array, kernel: Array, stride: int = 1, padding: Any = "SAME") -> Array:
-    pixels = "HW"[: x.ndim - 2]
+    pixels = "HWD"[: x.ndim - 2]
     layouts = (f"N{pixels}C", f"{pixels}IO", f"N{pixels}C")
     return lax.conv_general_dilated(x, kernel, [stride] * len(pixels), padding, None, None, layouts)
 

@@ -16,7 +16,8 @@ from tfops._jax import parameters
 from tfops._kernels import cpu
 from tfops._kernels.source import Source
 from tfops._untile import api
-from tfops._untile.rules import bounds
+from tfops._untile.past import bounds
+from tfops._untile.values import Value
 
 pytestmark = [pytest.mark.cpu, pytest.mark.usefixtures("quick_compiles")]
 
@@ -173,7 +174,7 @@ def test_an_equation_with_an_unknown_parameter_runs_as_written(monkeypatch, prim
 def test_an_unknown_parameter_gives_no_bounds(monkeypatch):
     def is_within():
         found = []
-        jax.eval_shape(lambda x: found.append(bounds.are_within(jnp.argmax(x), [3])), A(3))
+        jax.eval_shape(lambda x: found.append(bounds.are_within(Value(jnp.argmax(x)), [3])), A(3))
         return found[0]
 
     assert is_within()

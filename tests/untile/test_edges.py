@@ -8,7 +8,8 @@ from jax import export, lax
 
 import tfops
 from support import same, same_trees, untiled_for_certain
-from tfops._untile.rules import bounds
+from tfops._untile.past import bounds
+from tfops._untile.values import Value
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -110,7 +111,9 @@ INDICES = {
 def test_bounds_on_indices(make, length):
     def look(x):
         lengths = [length, length - 1] if length else [2**20]
-        assert [bounds.are_within(make(x), [n]) for n in lengths] == [True, False][not length :]
+        assert [bounds.are_within(Value(make(x)), [n]) for n in lengths] == [True, False][
+            not length :
+        ]
 
     jax.eval_shape(look, SCORES)
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import jax
 from jax import Array
 from jax.export import is_symbolic_dim
+from jax.sharding import Sharding
 
 from tfops._jax.fallbacks import fallback
 from tfops._jax.primitives import INLINE
@@ -107,6 +108,23 @@ def scan_arity(eqn: Equation) -> tuple[int, int]:
 def is_inlined(eqn: Equation) -> bool:
     """Whether JAX stages the body of this `jit` with no call around it."""
     return eqn.params["inline"] is INLINE
+
+
+def shardings_of(eqn: Equation, side: str) -> tuple[Sharding | None, ...]:
+    """Those that a `jit` gives its operands, which are "in", or its results, which are "out"."""
+    return tuple(x if isinstance(x, Sharding) else None for x in eqn.params[f"{side}_shardings"])
+
+
+def has_options(eqn: Equation) -> bool:
+    """Whether a `jit` has layouts or options for the compiler."""
+    return any(
+        any(eqn.params[key]) for key in ("in_layouts", "out_layouts", "compiler_options_kvs")
+    )
+
+
+def is_plain_call(eqn: Equation) -> bool:
+    """Whether a `jit` says only what to compute."""
+    return not (any(shardings_of(eqn, "in") + shardings_of(eqn, "out")) or has_options(eqn))
 
 
 @fallback("")

@@ -1,5 +1,6 @@
 """Gives our own primitives their rules."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -114,6 +115,41 @@ def define_choice(primitive: Primitive) -> None:
     lower_on_cpu(primitive, lambda x, cpu, **_: cpu(x))
 
 
+def define_selection(primitive: Primitive, choose: Callable[..., int | None]) -> None:
+    """Makes a primitive that gives one of its operands.
+
+    `choose` gets its parameters, and says which. While it says None, none of them is pruned.
+    """
+
+    def jvp(xs: Any, changes: Any, **params: Any) -> tuple[jax.Array, jax.Array]:
+        return primitive.bind(*xs, **params), primitive.bind(
+            *map(instantiate_zeros, changes), **params
+        )
+
+    def transpose(g: Any, *xs: Any, **params: Any) -> list[Any]:
+        chosen = (choose(**params) or 0) % len(xs)
+        return [g if i == chosen and is_transposed(x) else None for i, x in enumerate(xs)]
+
+    def prune(used: list[bool], *context: Any) -> tuple[list[bool], Any]:
+        eqn = context[-1]
+        chosen, count = choose(**eqn.params), len(eqn.invars)
+        read = [any(used) and (chosen is None or i == chosen % count) for i in range(count)]
+        return read, eqn.replace(invars=[*itertools.compress(eqn.invars, read)]) if any(
+            used
+        ) else None
+
+    define(
+        primitive,
+        lambda *xs, **params: xs[choose(**params) or 0],
+        abstract_eval=first,
+        jvp=jvp,
+        transpose=transpose,
+        batch=lambda xs, axes, **params: (primitive.bind(*mapped_first(xs, axes), **params), 0),
+    )
+    _define_pruning(primitive, prune)
+    _define_taylor(lambda jet: jet.deflinear(primitive))
+
+
 def define_elementwise(primitive: Primitive, on_cpu: Rule) -> None:
     """Makes a primitive that applies its parameter `function`, and has the same derivatives."""
 
@@ -146,6 +182,13 @@ def _define_compiled(primitive: Primitive, lower: Rule, **rules: Any) -> None:
 
     define(primitive, lower, **rules)
     primitive.def_impl(run)
+
+
+@fallback(None)
+def _define_pruning(primitive: Primitive, rule: Rule) -> None:
+    from jax.interpreters.partial_eval import dce_rules
+
+    dce_rules[primitive] = rule
 
 
 @fallback(None)

@@ -16,7 +16,7 @@ from tfops._jax import equations
 from tfops._jax.programs import pruned
 from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._untile import api, work
-from tfops._untile.rules.calls import LIBRARIES
+from tfops._untile.past.origins import is_in_library
 from tfops._untile.values import Built, Journal, Tile
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("purelib", "stdlib"))
@@ -89,7 +89,7 @@ def _fate(built: Built | None) -> str:
 def _line(event: Tile | Built) -> str:
     """The innermost line that is the user's own, and the line of any library that it called."""
     assert event.site is not None
-    frames = [frame for frame in equations.frames(event.site) if not frame[0].startswith(LIBRARIES)]
+    frames = [frame for frame in equations.frames(event.site) if not is_in_library(frame[0])]
     own = [frame for frame in frames if not frame[0].startswith(_INSTALLED)]
     lines = (f"{_label(file)}:{line}" for file, line in dict.fromkeys(own[:1] + frames[:1]))
     return " > ".join(lines) or "?"

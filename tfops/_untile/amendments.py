@@ -1,4 +1,4 @@
-"""Primitives that change a value or a gradient, and leave the other as it was."""
+"""Primitives that change a value or a gradient alone, or that leave a choice until later."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import jax
 from jax import Array
 
-from tfops._jax.primitives import Primitive, Zero, define, first, mapped_first
+from tfops._jax.primitives import Primitive, Zero, define, define_selection, first, mapped_first
 
 _amend_p, _shortcut_p = Primitive("tfops_amend"), Primitive("tfops_shortcut")
 
@@ -68,3 +68,15 @@ define(
     transpose=_transpose_shortcut,
     batch=_batch_shortcut,
 )
+
+
+def either(as_written: Array, rewritten: Array, is_taken: Callable[[], bool | None]) -> Array:
+    """One of two equal arrays. The other is dead code, and gets no gradient.
+
+    `is_taken` is asked when the program is pruned, transposed or lowered. None means not yet.
+    """
+    return _either_p.bind(as_written, rewritten, is_taken=is_taken)
+
+
+_either_p = Primitive("tfops_either")
+define_selection(_either_p, lambda is_taken: {True: -1, False: 0, None: None}[is_taken()])

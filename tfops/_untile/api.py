@@ -29,7 +29,7 @@ observer = jax.make_user_context(default_value=None)
 
 @functools.cache
 @fallback(None)
-def _rewriter() -> Callable[[Callable[[], Any]], Any] | None:
+def _rewriter() -> Callable[..., Any] | None:
     """`rewrite.run`, or None if this JAX has changed too much for it."""
     from tfops._untile import rewrite
 
@@ -38,7 +38,7 @@ def _rewriter() -> Callable[[Callable[[], Any]], Any] | None:
 
 
 @public()
-def untile(function: Callable[P, R]) -> Callable[P, R]:
+def untile(function: Callable[P, R], *, trust_masks: bool = False) -> Callable[P, R]:
     """Makes a function faster by not building the copies that it asks for.
 
     Where `tile`, `fill`, `repeat` or `broadcast_to` (of tfops or of `jax.numpy`) copies an array,
@@ -79,7 +79,7 @@ def untile(function: Callable[P, R]) -> Callable[P, R]:
         watching, rewrite = observer.value, _rewriter()
         if rewrite is None or (watching and not watching.rewrites):
             return function(*args, **kwargs)
-        result, journal = rewrite(lambda: function(*args, **kwargs))
+        result, journal = rewrite(lambda: function(*args, **kwargs), trusts_masks=trust_masks)
         if watching and journal:
             watching.journals.append(journal)
         return result

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from tfops._jax import interception, programs
-from tfops._jax.equations import Equation, Jaxpr, Source, bind, defined_at, same_type
+from tfops._jax.equations import Equation, Jaxpr, Source, bind, defined_at, same_type, type_of
 from tfops._jax.parameters import is_understood
 from tfops._jax.programs import Program
-from tfops._untile.values import Built, Journal, Value
+from tfops._untile.values import Built, Journal, Value, made, note_read
 from tfops._untile.work import Costs
 
 # Gives an equation's results, or None to leave it to the next rule.
@@ -20,10 +20,16 @@ REFUSALS: Any = Exception
 
 
 class Row(NamedTuple):
-    """A rule. One that `starts` can gain even if nothing is known of its operands."""
+    """A rule.
+
+    Attributes:
+        starts: Whether it can gain even if no operand has a form.
+        looks_back: Whether it then gains by how the operands were made, and not by the op alone.
+    """
 
     rule: Rule
     starts: bool = False
+    looks_back: bool = False
 
 
 @dataclasses.dataclass
@@ -32,6 +38,7 @@ class Interpreter:
 
     Attributes:
         outcome: The journal of the whole function, which is complete once that has returned.
+        trusts_masks: The user's `trust_masks`.
         caller: The call of a function of JAX's or ours that is being run, for its source line.
         open_derivatives: The calls of a `custom_jvp` whose derivatives are being run.
         unimproved: The jitted functions known to gain nothing unless an operand has copies.
@@ -41,6 +48,7 @@ class Interpreter:
     costs: Costs
     journal: Journal
     outcome: Journal
+    trusts_masks: bool = False
     caller: Source | None = None
     open_derivatives: frozenset[Hashable] = frozenset()
     unimproved: set[Jaxpr] = dataclasses.field(default_factory=set)
@@ -50,18 +58,32 @@ class Interpreter:
         return dataclasses.replace(self, journal=Journal(), **changes)
 
     def run(self, jaxpr: Jaxpr, operands: Sequence[Value]) -> list[Value]:
-        return interception.walk(jaxpr, operands, self.step, Value)
+        results = interception.walk(jaxpr, operands, self.step, Value)
+        note_read(results)
+        return results
+
+    def call(self, function: Callable[..., Any], *operands: Value) -> Value:
+        """Runs a function of arrays that has one result, as if the user had written it."""
+        program = programs.trace(function, *(type_of(x.array) for x in operands))
+        return self.run(program.jaxpr, [dataclasses.replace(x, origin=None) for x in operands])[0]
 
     def rules(self, name: str, operands: Sequence[Value]) -> list[Rule]:
         """Those that could do anything with this primitive on these operands."""
         is_plain = all(x.is_plain for x in operands)
-        return [rule for rule, starts in self.table.get(name, ()) if starts or not is_plain]
+        return [row.rule for row in self.table.get(name, ()) if row.starts or not is_plain]
+
+    def looks_back(self, jaxpr: Jaxpr) -> bool:
+        """Whether a rule for one of its ops does."""
+        return any(
+            row.looks_back for eqn in jaxpr.eqns for row in self.table.get(eqn.primitive.name, ())
+        )
 
     def step(self, eqn: Equation, operands: list[Value]) -> list[Value]:
+        note_read(operands)
         for rule in self.rules(eqn.primitive.name, operands):
             if is_understood(eqn) and (results := rule(self, eqn, operands)) is not None:
-                return results
-        return self.as_written(eqn, operands)
+                return made(eqn, operands, results)
+        return made(eqn, operands, self.as_written(eqn, operands))
 
     def as_written(
         self, eqn: Equation, operands: list[Value], unprofitable: bool = False

@@ -19,20 +19,25 @@ from tfops._jax import interception
 from tfops._jax.tracers import untraced
 from tfops._untile import table, work
 from tfops._untile.interpreter import Interpreter
-from tfops._untile.values import Built, Journal, Value
+from tfops._untile.past.origins import is_known
+from tfops._untile.values import Built, Journal, Value, note_read, tiles_of
 
 
-def run(call: Callable[[], Any], costs: work.Costs = work.CPU) -> tuple[Any, Journal | None]:
+def run(
+    call: Callable[[], Any], costs: work.Costs = work.CPU, trusts_masks: bool = False
+) -> tuple[Any, Journal | None]:
     """The result of `call()`, and what became of its tiles, or None if no program is staged."""
     if not interception.is_staging():
         return call(), None
     journal = Journal()
-    rewriter = _Rewriter(Interpreter(table.TABLE, costs, journal, outcome=journal))
+    rewriter = _Rewriter(Interpreter(table.TABLE, costs, journal, journal, trusts_masks))
     try:
         with interception.intercepted(rewriter):
             result = call()
-        journal.note_built(map(rewriter.value, flatten(result)[0]), Built(None))
+        note_read(results := [*map(rewriter.value, flatten(result)[0])])
+        journal.note_built(results, Built(None))
     finally:
+        journal.is_complete = True
         rewriter.values.clear()  # This drops what was traced in case it was needed, and was not.
     return result, journal
 
@@ -60,7 +65,8 @@ class _Rewriter:
 
     def primitive(self, primitive: Any, args: list[Any], params: Any) -> Any:
         operands = [*map(self.value, args)]
-        if all(x.is_plain for x in operands) and not self.interpreter.rules(primitive.name, ()):
+        if primitive.name not in self.interpreter.table and all(x.is_plain for x in operands):
+            note_read(operands)
             return primitive.bind(*args, **params)
         eqn = interception.equation(primitive, args, params)
         arrays = [*map(self._remember, self.interpreter.step(eqn, operands))]
@@ -68,16 +74,22 @@ class _Rewriter:
 
     def call(self, call: interception.Call, args: list[Any]) -> list[Any]:
         name, operands = call.primitive.name, [*map(self.value, args)]
-        if self.interpreter.rules(name, operands):
-            return [*map(self._remember, self.interpreter.run(call.stage(*args), operands))]
-        op = f"the {name.removesuffix('_call')} {call.name}"
-        self.interpreter.journal.note_built(operands, Built(interception.here(), op))
+        if self.interpreter.rules(name, operands) or is_known(name, call.name):
+            results = interception.walk(call.stage(*args), operands, self.interpreter.step, Value)
+            return [*map(self._remember, results)]
+        note_read(operands)
+        if tiles_of(operands):
+            op = f"the {name.removesuffix('_call')} {call.name}"
+            self.interpreter.journal.note_built(operands, Built(interception.here(), op))
         return call.bind(*args)
 
     def value(self, x: Any) -> Value:
         return self.values.get(id(x)) or Value(x)
 
     def _remember(self, value: Value) -> Any:
-        if isinstance(value.array, Tracer) and not value.is_plain:
+        # An op that changes nothing may give its operand back, which must not lose its form.
+        if isinstance(value.array, Tracer) and (
+            not value.is_plain or self.value(value.array).is_plain
+        ):
             self.values[id(value.array)] = value
         return value.array

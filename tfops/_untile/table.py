@@ -3,7 +3,6 @@
 import collections
 from collections.abc import Iterable
 
-from tfops._untile.forms.joined import join
 from tfops._untile.interpreter import Row
 from tfops._untile.rules import (
     along_axes,
@@ -12,10 +11,15 @@ from tfops._untile.rules import (
     conv,
     custom_jvp,
     dot,
+    gathers,
+    joins,
     moves,
     pairwise,
+    slices,
+    softmax,
+    totals,
 )
-from tfops._untile.rules.choice import computing, copying, moving
+from tfops._untile.rules.choice import computing, copying, looking_back, moving
 from tfops._untile.rules.control_flow import nesting
 from tfops._untile.work import CHEAP, COSTLY
 
@@ -25,7 +29,16 @@ ROWS: list[tuple[str, Row]] = [
     ("abs integer_pow mul square", Row(pairwise.follow)),
     ("reduce_sum", Row(pairwise.finish)),
     ("add", Row(dot.add_bias)),
+    ("exp", looking_back(softmax.exponential)),
+    ("custom_jvp_call", Row(softmax.whole)),
+    ("dot_general", Row(softmax.weighted_sum)),
+    ("dot_general", looking_back(gathers.one_hot)),
+    ("dot_general", looking_back(dot.distribute)),
+    ("dynamic_slice slice", looking_back(slices.ahead)),
+    ("reduce_sum", looking_back(totals.ahead)),
     # Making copies.
+    ("gather", looking_back(gathers.gather)),
+    ("concatenate stack", looking_back(joins.concatenate)),
     ("tfops_tile", copying(moves.our_tile)),
     ("tile", copying(lambda eqn, x: x.tile(eqn.params["reps"]))),
     ("broadcast_in_dim", copying(moves.broadcast)),
@@ -36,16 +49,13 @@ ROWS: list[tuple[str, Row]] = [
     ("rev", moving(lambda eqn, x: x.reverse(eqn.params["dimensions"]))),
     ("slice", moving(moves.strided_slice)),
     ("split", moving(lambda eqn, x: x.cut(eqn.params["axis"], eqn.params["sizes"]))),
-    ("concatenate", moving(lambda eqn, *xs: join(xs, eqn.params["dimension"]))),
-    ("stack", moving(moves.stack)),
     ("unstack", moving(moves.unstack)),
     ("dynamic_slice", moving(moves.dynamic_slice)),
-    ("gather", moving(moves.gather)),
     ("reshard sharding_constraint", moving(moves.constrain)),
     # Computing.
     (" ".join(CHEAP | COSTLY), computing(along_axes.elementwise)),
     ("tfops_borrow tfops_veil", computing(along_axes.elementwise)),
-    ("cumlogsumexp cummax cummin cumprod cumsum", computing(along_axes.running)),
+    ("cumlogsumexp cummax cummin cumprod cumsum", computing(along_axes.cumulative)),
     ("tfops_running top_k", computing(along_axes.running)),
     ("sort", computing(along_axes.sort)),
     ("pad", computing(along_axes.pad)),

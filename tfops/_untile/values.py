@@ -1,14 +1,14 @@
 """What the interpreter knows of each array, and the journal of what became of each tile."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 from jax import Array
 from jax.core import ShapedArray
 
-from tfops._jax.equations import Equation, Source, converted, type_of
+from tfops._jax.equations import Equation, Source, converted, elements, type_of
 from tfops._untile import widening
 from tfops._untile.forms.copies import build, plain
 from tfops._untile.forms.form import Form
@@ -31,7 +31,30 @@ class Built(NamedTuple):
     unprofitable: bool = False
 
 
-@jax.tree_util.register_dataclass
+@dataclasses.dataclass(eq=False)
+class Readers:
+    """How many ops have read an array so far. It holds no tracer, so it may outlive a trace."""
+
+    count: float = 0
+
+
+@dataclasses.dataclass(eq=False)
+class Origin:
+    """The op that made an array, as the function wrote it. `past/` looks back through these.
+
+    Attributes:
+        eqn: None for an argument of a call, which is the same array as its one operand.
+        index: Which of the op's results the array is.
+        opened: For a call, that result as its body makes it, once someone has asked.
+    """
+
+    eqn: Equation | None
+    operands: Sequence["Value"]
+    index: int = 0
+    readers: Readers = dataclasses.field(default_factory=Readers)
+    opened: "Value | None" = None
+
+
 @dataclasses.dataclass(frozen=True)
 class Value:
     """An array, and a form of it if it has copies.
@@ -45,19 +68,28 @@ class Value:
         pending: A pytree that one rule leaves for the next, on the way to a pattern of several ops.
         saved: The work that `form` has spared so far.
         tiles: The tiles that would be built if an op read `array`.
+        origin: It stays behind when the value crosses into another trace.
     """
 
     array: Array
     form: Form | None = None
     terms: tuple[Form, ...] = ()
     pending: Any = None
-    saved: float = dataclasses.field(default=0.0, metadata={"static": True})
-    tiles: frozenset[Tile] = dataclasses.field(default=frozenset(), metadata={"static": True})
+    saved: float = 0.0
+    tiles: frozenset[Tile] = frozenset()
+    origin: Origin | None = dataclasses.field(default=None, repr=False)
 
     @property
     def is_plain(self) -> bool:
         """Whether nothing is known of it but its array."""
         return not (self.form or self.terms or self.pending)
+
+    @property
+    def held(self) -> int:
+        """How many elements it takes to hold it."""
+        return sum(
+            elements(type_of(x).shape) for x in (self.form.cores if self.form else [self.array])
+        )
 
     @property
     def best(self) -> Form:
@@ -82,6 +114,30 @@ class Value:
         return Value.of(form, type_of(self.array).update(weak_type=is_weak), self)
 
 
+jax.tree_util.register_dataclass(
+    Value, ["array", "form", "terms", "pending"], ["saved", "tiles"], ["origin"]
+)
+
+
+def note_read(values: Iterable[Value]) -> None:
+    for x in values:
+        if x.origin:
+            x.origin.readers.count += 1
+
+
+def made(eqn: Equation, operands: Sequence[Value], results: Iterable[Value]) -> list[Value]:
+    """`results`, with `eqn` as their origin."""
+    return [
+        dataclasses.replace(y, origin=Origin(eqn, operands, index))
+        for index, y in enumerate(results)
+    ]
+
+
+def as_argument(x: Value) -> Value:
+    """`x` inside a call, where it has readers of its own. Outside, the call counts as one."""
+    return dataclasses.replace(x, origin=Origin(None, [x]))
+
+
 def tiles_of(values: Iterable[Value]) -> frozenset[Tile]:
     return frozenset().union(*(x.tiles for x in values))
 
@@ -92,16 +148,28 @@ class Journal:
 
     Attributes:
         paired: The tiles whose pairwise distances have a derivative that goes by blocks.
+        is_complete: Whether the function has returned.
     """
 
     tiles: dict[Tile, Built | None] = dataclasses.field(default_factory=dict)
     rewrites: int = 0
     paired: set[Tile] = dataclasses.field(default_factory=set)
+    is_complete: bool = False
+
+    def at_last(self, question: Callable[[], bool]) -> Callable[[], bool | None]:
+        """`question`, which has no answer until every op of the function has been seen."""
+        return lambda: question() if self.is_complete else None
 
     def note_built(self, values: Iterable[Value], reason: Built | None) -> None:
         for value in values:
             for tile in value.tiles:
                 self.tiles[tile] = self.tiles.get(tile) or reason
+
+    def note_unbuilt(self, values: Iterable[Value], op: str) -> None:
+        """Takes back the note that `op` needs them, since its result has been done without."""
+        for tile in tiles_of(values):
+            if (reason := self.tiles.get(tile)) and reason.op == op:
+                self.tiles[tile] = None
 
     def has_removed(self, tiles: Iterable[Tile]) -> bool:
         return not any(map(self.tiles.get, tiles))

@@ -1,9 +1,12 @@
 """Counts work, to tell whether a rewrite pays. The unit is one element read or written."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterable, Mapping
 
-from tfops._jax.equations import Equation, elements, programs_in
+import jax
+
+from tfops._jax.equations import Equation, Jaxpr, elements, programs_in
 
 PRODUCTS = frozenset(["dot_general", "conv_general_dilated"])
 # The elementwise primitives, by how much work they are.
@@ -51,9 +54,8 @@ class Costs:
             # Accelerators multiply 16-bit numbers twice as fast, which a widened product gives up.
             width = max(x.aval.dtype.itemsize for x in (*eqn.invars, *eqn.outvars)) / 4
             return sum(sizes) + _multiply_adds(eqn) * width / self.multiply_adds_per_move
-        if name in ("gather", "dynamic_slice"):
-            return sizes[-1]
-        return self.per_element.get(name, 1.0) * max(sizes, default=0)
+        size = sizes[-1] if name in ("gather", "dynamic_slice") else max(sizes, default=0)
+        return self.per_element.get(name, 1.0) * size
 
     def pays(self, saved: float, before: float, building: float) -> bool:
         """Whether `saved` is enough to replace an op of work `before`, given that of `building`."""
@@ -66,7 +68,8 @@ class Costs:
         )
 
 
-_FREE = "reshard sharding_constraint tfops_amend tfops_borrow tfops_fence tfops_shortcut tfops_veil"
+_FREE = """reshard sharding_constraint tfops_amend tfops_borrow tfops_either tfops_fence
+    tfops_shortcut tfops_veil"""
 CPU = Costs(
     # XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
     # gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
@@ -74,6 +77,7 @@ CPU = Costs(
         **dict.fromkeys(_FREE.split(), 0.0),
         **dict.fromkeys([*CHEAP, "reshape", "squeeze", "transpose"], 0.25),
         **dict.fromkeys("broadcast_in_dim slice split tfops_tile tile unstack".split(), 0.5),
+        "gather": 1.5,  # Its gradient is a scatter, which takes twice as long as it does.
     },
     multiply_adds_per_move=32,
     least_saving=2**14,
@@ -90,7 +94,9 @@ def _sizes(eqn: Equation) -> list[int]:
 def _multiply_adds(eqn: Equation) -> int:
     numbers, shape = eqn.params["dimension_numbers"], eqn.invars[1].aval.shape
     summed = numbers[0][1] if eqn.primitive.name == "dot_general" else numbers.rhs_spec[1:]
-    return _sizes(eqn)[-1] * elements(shape[axis] for axis in summed)
+    # Between the pixels of a dilated image there are only zeros, which need no work.
+    zeros = math.prod(eqn.params.get("lhs_dilation", ()))
+    return _sizes(eqn)[-1] * elements(shape[axis] for axis in summed) // zeros
 
 
 def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> float:
@@ -101,10 +107,20 @@ def _count(eqns: Iterable[Equation], count_one: Callable[[Equation], float]) -> 
         if name.startswith(("scatter", "reduce", "select")) or not programs_in(eqn):
             counted += count_one(eqn)
         else:
-            counts = [_count(body.eqns, count_one) for body in programs_in(eqn)]
+            counts = [_count(body.eqns, count_one) for body in _bodies(eqn)]
             iterations = elements([eqn.params["length"]]) if name == "scan" else 1
             counted += max(counts) if name == "cond" else iterations * sum(counts)
     return counted
+
+
+def _bodies(eqn: Equation) -> list[Jaxpr]:
+    """Of branches that are each for some platforms, only that for this one."""
+    if not (platforms := eqn.params.get("branches_platforms")):
+        return programs_in(eqn)
+    here = (
+        i for i, names in enumerate(platforms) if names is None or jax.default_backend() in names
+    )
+    return [programs_in(eqn)[next(here, 0)]]
 
 
 def _flops(eqn: Equation) -> float:

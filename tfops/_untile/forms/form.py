@@ -20,12 +20,26 @@ def replaced(entries: Sequence[Any], index: int, entry: Any) -> tuple[Any, ...]:
     return (*entries[:index], entry, *entries[index + 1 :])
 
 
+def place_in_product(numbers: Any, operands: Sequence["Form"], side: int, axis: int) -> int:
+    """Where an axis of operand 0 or 1 is in the result of a `dot_general` that does not sum it."""
+    summed, batch = numbers
+    free = [
+        (i, n)
+        for i, x in enumerate(operands)
+        for n in range(len(x.shape))
+        if n not in (*summed[i], *batch[i])
+    ]
+    return [*((side, n) for n in batch[side]), *free].index((side, axis))
+
+
 class Form(abc.ABC):
     """An array that has not been built. Each kind is a frozen dataclass, and a pytree of arrays.
 
     A new kind needs only the three abstract members, since every operation can be done on the
     `Copies` that it merges into. It overrides those that it can do for less.
     """
+
+    precedence = 0  # Of several operands, those that have more are asked first.
 
     @property
     @abc.abstractmethod
@@ -39,6 +53,10 @@ class Form(abc.ABC):
     @abc.abstractmethod
     def merged(self) -> "Form":
         """The same array as `Copies`."""
+
+    def loosened(self) -> "Form":
+        """The same array in a more general form, to which it leaves what it cannot do itself."""
+        return self.merged()
 
     @property
     def merging_size(self) -> int:
@@ -57,16 +75,16 @@ class Form(abc.ABC):
     # Moving elements.
 
     def tile(self, multiples: Shape) -> "Form":
-        return self.merged().tile(multiples)
+        return self.loosened().tile(multiples)
 
     def reshape(self, shape: Shape) -> "Form":
-        return self.merged().reshape(shape)
+        return self.loosened().reshape(shape)
 
     def transpose(self, order: Sequence[int]) -> "Form":
-        return self.merged().transpose(order)
+        return self.loosened().transpose(order)
 
     def reverse(self, axes: Sequence[int]) -> "Form":
-        return self.merged().reverse(axes)
+        return self.loosened().reverse(axes)
 
     def window(self, axis: int, start: Dim, stop: Dim, stride: int = 1) -> "Form":
         """`self[start:stop:stride]` along `axis`, which must not be empty."""
@@ -75,7 +93,7 @@ class Form(abc.ABC):
 
     def narrow(self, axis: int, start: Dim, stop: Dim, stride: int) -> "Form":
         """`window`, for one that leaves something out."""
-        return self.merged().narrow(axis, start, stop, stride)
+        return self.loosened().narrow(axis, start, stop, stride)
 
     def cut(self, axis: int, sizes: Sequence[Dim]) -> list["Form"]:
         """Splits it along `axis` into pieces of these sizes."""
@@ -84,11 +102,15 @@ class Form(abc.ABC):
 
     def place(self, divided: Collection[int], put: Callable[[Array], Array]) -> "Form":
         """Gives its cores a sharding by `put`. Copies along the `divided` axes are built."""
-        return self.merged().place(divided, put)
+        return self.loosened().place(divided, put)
 
     def parts_along(self, axes: Collection[int]) -> Sequence["Form"]:
         """What it is the concatenation of along one of `axes`, or else itself alone."""
         return [self]
+
+    def seams(self, axis: int) -> set[Dim]:
+        """The places along `axis` at which two of its parts meet, or two parts of a part."""
+        return set()
 
     def joining_key(self, axis: int) -> Hashable:
         """Equal for two forms that lose no copies by being concatenated along `axis`."""
@@ -117,7 +139,7 @@ class Form(abc.ABC):
 
     def reduce(self, axes: Sequence[int], reduce: Callable[[Array, Dim], Array]) -> "Form":
         """`reduce` gets a core, and how many copies of each of its elements it is to count."""
-        return self.merged().reduce(axes, reduce)
+        return self.loosened().reduce(axes, reduce)
 
     # Crossing control flow, where each value must keep one structure.
 

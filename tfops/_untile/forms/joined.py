@@ -1,10 +1,9 @@
 """The form of a concatenation that has not happened."""
 
 import dataclasses
-import functools
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 import jax
@@ -12,7 +11,7 @@ from jax import Array, lax
 
 from tfops._core.shapes import Dim, Shape
 from tfops._untile.forms import operations
-from tfops._untile.forms.form import Form, replaced
+from tfops._untile.forms.form import Form, place_in_product, replaced
 from tfops._untile.forms.sums import total
 
 # Each part is an op of its own in whatever follows, so more would swell the program.
@@ -39,8 +38,11 @@ class Joined(Form):
 
     def merged(self) -> Form:
         """Concatenates the parts, and still leaves out the copies that all of them have."""
-        concatenate = functools.partial(lax.concatenate, dimension=self.axis)
-        return operations.on_cores(lambda *cores: [concatenate(cores)], self.parts, [self.axis])[0]
+        return operations.on_cores(_concatenation(self.axis), self.parts, [self.axis])[0]
+
+    @property
+    def merging_size(self) -> int:
+        return super().merging_size + sum(part.merging_size for part in self.parts)
 
     @property
     def cores(self) -> list[Array]:
@@ -98,6 +100,14 @@ class Joined(Form):
     def parts_along(self, axes: Collection[int]) -> Sequence[Form]:
         return self.parts if self.axis in axes else [self]
 
+    def seams(self, axis: int) -> set[Dim]:
+        if axis != self.axis:
+            return set().union(*(part.seams(axis) for part in self.parts))
+        return {*itertools.accumulate(self.sizes[:-1])}
+
+    def joining_key(self, axis: int) -> Hashable:
+        return self.axis, *self.sizes, *(part.joining_key(axis) for part in self.parts)
+
     def apply(
         self, function: Callable[..., Sequence[Array]], xs: Sequence[Form], along: Collection[int]
     ) -> list[Form] | None:
@@ -126,10 +136,8 @@ class Joined(Form):
         parts = [terms(*pair[::order]) for pair in zip(self.parts, others, strict=True)]
         if self.axis in summed[side]:
             return [*itertools.chain(*parts)]
-        ranks = [len(x.shape) for x in (self, other)[::order]]
-        free = [(i, n) for i in (0, 1) for n in range(ranks[i]) if n not in paired[i]]
-        places = [*((side, n) for n in batch[side]), *free]
-        return [join(map(total, parts), places.index((side, self.axis)))]
+        place = place_in_product(numbers, (self, other)[::order], side, self.axis)
+        return [join(map(total, parts), place)]
 
     def is_whole_along(self, axes: Collection[int]) -> bool:
         return self.axis not in axes and all(part.is_whole_along(axes) for part in self.parts)
@@ -149,7 +157,14 @@ def join(parts: Iterable[Form], axis: int) -> Form:
     """Concatenates neighbours that have the same copies, and leaves the rest waiting."""
     pieces = (piece for part in parts for piece in part.parts_along([axis]))
     runs = [tuple(run) for _, run in itertools.groupby(pieces, lambda x: x.joining_key(axis))]
-    joined = Joined(tuple(Joined(run, axis).merged() if run[1:] else run[0] for run in runs), axis)
+    whole = (
+        operations.apply(_concatenation(axis), run, [axis]) if run[1:] else run for run in runs
+    )
+    joined = Joined(tuple(itertools.chain(*whole)), axis)
     if len(runs) == 1:
         return joined.parts[0]
     return joined if len(joined.cores) <= _MOST_PARTS else joined.merged()
+
+
+def _concatenation(axis: int) -> Callable[..., list[Array]]:
+    return lambda *cores: [lax.concatenate(cores, axis)]

@@ -18,7 +18,8 @@ def apply(
 
     On the other axes the operands broadcast, as those of `lax.add` do.
     """
-    answers = filter(None, (x.apply(function, xs, along) for x in xs))
+    in_turn = sorted(xs, key=lambda x: -x.precedence)
+    answers = filter(None, (x.apply(function, xs, along) for x in in_turn))
     return next(answers, None) or [*on_cores(function, xs, along)]
 
 

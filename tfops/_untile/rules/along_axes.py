@@ -1,6 +1,7 @@
 """Rules for elementwise ops, for those that work along some axes, and for reductions."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ from jax import Array, lax
 from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import Equation, bind
 from tfops._untile.forms.form import Form, NoRule
+from tfops._untile.forms.joined import join
 from tfops._untile.forms.operations import apply
 from tfops._untile.forms.sums import accumulator, cast, times, total
 
@@ -55,15 +57,39 @@ def _along(mixed_axes: Callable[..., Iterable[int]]) -> Callable[..., list[Form]
     return rule
 
 
+def cumulative(eqn: Equation, x: Form) -> Form:
+    """What comes before a seam does not depend on what comes after, and so keeps its copies."""
+    axis, parts = eqn.params["axis"], []
+    seams = [] if eqn.params["reverse"] else sorted(x.seams(axis))
+    for start, stop in itertools.pairwise([0, *seams, x.shape[axis]]):
+        parts.append(running(eqn, x.window(axis, 0, stop))[0].window(axis, start, stop))
+    return join(parts, axis)
+
+
+def pad(eqn: Equation, x: Form, value: Form) -> Form:
+    """Along a concatenation, only the parts at the ends are padded."""
+    config = eqn.params["padding_config"]
+    axes = [i for i, amounts in enumerate(config) if any(n != 0 for n in amounts)]
+    parts = x.parts_along(axes) if len(axes) == 1 and config[axes[0]][2] == 0 else [x]
+
+    def padded(index: int, part: Form) -> Form:
+        ends = [
+            (low * (index == 0), high * (index == len(parts) - 1), n) for low, high, n in config
+        ]
+        return apply(functools.partial(bind, eqn, padding_config=tuple(ends)), [part, value], axes)[
+            0
+        ]
+
+    if len(parts) == 1 or min(config[axes[0]]) < 0:
+        return apply(functools.partial(bind, eqn), [x, value], axes)[0]
+    return join(itertools.starmap(padded, enumerate(parts)), axes[0])
+
+
 def _pooled(x: Form, *, padding: Any, **params: Any) -> Iterable[int]:
     steps = zip(
         *map(params.get, ("window_dimensions", "window_strides", "base_dilation")), strict=True
     )
     return (i for i, step in enumerate(steps) if step != (1, 1, 1) or any(padding[i]))
-
-
-def _padded(*_: Form, padding_config: Any) -> Iterable[int]:
-    return (i for i, amounts in enumerate(padding_config) if any(n != 0 for n in amounts))
 
 
 def _partly_updated(x: Form, update: Form, *_: Form) -> Iterable[int]:
@@ -73,4 +99,4 @@ def _partly_updated(x: Form, update: Form, *_: Form) -> Iterable[int]:
 elementwise = _along(lambda *_, **__: ())
 running = _along(lambda _, axis, **__: [axis])
 sort = _along(lambda *_, dimension, **__: [dimension])
-pool, pad, update = _along(_pooled), _along(_padded), _along(_partly_updated)
+pool, update = _along(_pooled), _along(_partly_updated)

@@ -2,41 +2,47 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import jax
 from jax import Array
-from jax.sharding import Sharding
 
-from tfops._jax.equations import Equation, bind, defined_at, is_inlined
+from tfops._jax.equations import (
+    Equation,
+    bind,
+    defined_at,
+    has_options,
+    is_inlined,
+    is_plain_call,
+    shardings_of,
+)
 from tfops._jax.programs import trace
 from tfops._untile.forms.form import NoRule
 from tfops._untile.interpreter import Interpreter, attempt
-from tfops._untile.values import Value
-
-# The folders of JAX and of tfops. Source lines in them are not the user's.
-LIBRARIES = tuple(f"{folder}{os.sep}" for folder in (*jax.__path__, Path(__file__).parents[2]))
+from tfops._untile.past.origins import is_in_library
+from tfops._untile.values import Value, as_argument
 
 
 def inline(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
     """Runs the body of a `jit` in place, unless it says more than what to compute."""
-    if any(_shardings(eqn, "in") + _shardings(eqn, "out")) or _has_options(eqn):
+    if not is_plain_call(eqn):
         return None
     body, has_copies = eqn.params["jaxpr"], not all(x.is_plain for x in operands)
     if body in interpreter.unimproved and not has_copies:
         return interpreter.as_written(eqn, operands)
-    is_library = any(folder in defined_at(body) for folder in LIBRARIES)
+    is_library = is_in_library(defined_at(body))
     inner = interpreter.fork(caller=interpreter.site(eqn) if is_library else interpreter.caller)
+    arguments = [*map(as_argument, operands)]
     if is_inlined(eqn):  # JAX would do the same, so the program stays as it was.
-        results = inner.run(body, operands)
+        results = inner.run(body, arguments)
     else:
         may_run_twice = is_library and not eqn.effects
-        found = _call(inner, eqn, operands, may_run_twice)
+        found = _call(inner, eqn, arguments, may_run_twice)
         results = interpreter.as_written(eqn, operands) if found is None else found
     interpreter.journal.add(inner.journal)
-    if not (has_copies or inner.journal.rewrites or any(x.form for x in results)):
+    # The libraries' small functions, such as `jnp.matmul`, may yet gain on other operands.
+    looks_back = is_library and interpreter.looks_back(body)
+    if not (has_copies or looks_back or inner.journal.rewrites or any(x.form for x in results)):
         interpreter.unimproved.add(body)
     return results
 
@@ -66,11 +72,13 @@ def _on_arrays(interpreter: Interpreter, eqn: Equation) -> Callable[..., tuple[A
 
 
 def placed_jit(interpreter: Interpreter, eqn: Equation, operands: Sequence[Value]) -> list[Value]:
-    if _has_options(eqn):
+    if has_options(eqn):
         raise NoRule
     body = _on_arrays(interpreter, eqn)
     body.__name__ = eqn.params["name"]
-    call = jax.jit(body, in_shardings=_shardings(eqn, "in"), out_shardings=_shardings(eqn, "out"))
+    call = jax.jit(
+        body, in_shardings=shardings_of(eqn, "in"), out_shardings=shardings_of(eqn, "out")
+    )
     return [*map(Value, call(*interpreter.built(eqn, operands)))]
 
 
@@ -79,12 +87,3 @@ def shard_map(interpreter: Interpreter, eqn: Equation, operands: Sequence[Value]
     names = set(eqn.params["newly_manual_axes"])
     call = jax.shard_map(_on_arrays(interpreter, eqn), axis_names=names, **options)
     return [*map(Value, call(*interpreter.built(eqn, operands)))]
-
-
-def _shardings(eqn: Equation, side: str) -> tuple[Sharding | None, ...]:
-    return tuple(x if isinstance(x, Sharding) else None for x in eqn.params[f"{side}_shardings"])
-
-
-def _has_options(eqn: Equation) -> bool:
-    options = ("in_layouts", "out_layouts", "compiler_options_kvs")
-    return any(any(eqn.params[key]) for key in options)

@@ -2,9 +2,11 @@
 
 Joined channels become a sum of convolutions. Along an axis of the image that is all copies, the
 real convolution runs on an image that is just long enough to have both borders and an inside, so
-the borders are exact, and the inside is then copied.
+the borders are exact, and the inside is then copied. For pixels that are each repeated, see
+`upsampling.py`.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -17,7 +19,9 @@ from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, build, expand_along, merge
 from tfops._untile.forms.form import Form, NoRule, replaced
 from tfops._untile.forms.joined import join
+from tfops._untile.forms.operations import apply
 from tfops._untile.forms.sums import Sum, cast, sum_as
+from tfops._untile.rules import upsampling
 from tfops._untile.rules.dot import partial_dtype
 
 
@@ -50,11 +54,18 @@ def convolve(eqn: Equation, image: Form, kernel: Form) -> Form | Sum:
 
 
 def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: np.dtype) -> Form:
-    (batch, channels, *spatial), _, (out_batch, _, *out_spatial) = eqn.params["dimension_numbers"]
+    numbers = eqn.params["dimension_numbers"]
+    (batch, channels, *spatial), _, (out_batch, _, *out_spatial) = numbers
     if len(parts := image.parts_along([batch])) > 1:
         return join((_convolve(eqn, part, kernel, dtype) for part in parts), out_batch)
+    if numbers.lhs_spec == numbers.out_spec and all(
+        _is_pointwise(eqn, i) for i in range(len(spatial))
+    ):
+        convolve = functools.partial(bind, eqn, preferred_element_type=dtype)
+        return apply(lambda core: convolve(core, kernel), [image], [channels])[0]
     x = merge(image)
     passing, shortened, mixed = {out_batch: x.axes[batch]}, {}, [channels]
+    upsampled = {}
     for index, (axis, out_axis) in enumerate(zip(spatial, out_spatial, strict=True)):
         if _is_pointwise(eqn, index):
             passing[out_axis] = x.axes[axis]
@@ -63,7 +74,16 @@ def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: np.dtype) -> For
         if factors.core_length(x.axes[axis]) == 1 and (short := _shorten(eqn, index)):
             shortened[out_axis] = short
             x = x.with_axis(axis, factors.copies(short.length), x.core)
-    (core,) = bind(eqn, expand_along(x, mixed).core, kernel, preferred_element_type=dtype)
+        elif (inner := x.axes[axis][1:][-1:]) and inner[0].copied:
+            if phases := upsampling.phases(eqn, index, inner[0].size):
+                upsampled[index] = phases
+                x = x.with_axis(axis, x.axes[axis][:-1], x.core)
+    core = expand_along(x, mixed).core
+    if upsampled:  # The taps are added up, and so must be as wide as any other partial sum.
+        wide = (each.astype(partial_dtype(eqn)) for each in (core, kernel))
+        core = upsampling.convolve(eqn, *wide, upsampled).astype(dtype or core.dtype)
+    else:
+        (core,) = bind(eqn, core, kernel, preferred_element_type=dtype)
     result: Form = Copies(
         core, tuple(passing.get(i, factors.data(n)) for i, n in enumerate(core.shape))
     )

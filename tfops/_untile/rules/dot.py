@@ -23,10 +23,14 @@ from tfops._kernels.fences import fenced
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, expand_along, merge
 from tfops._untile.forms.form import Form, NoRule
+from tfops._untile.forms.layouts import packed
 from tfops._untile.forms.sums import Sum, accumulator, sum_as, times, total
 from tfops._untile.interpreter import Interpreter, attempt
+from tfops._untile.past.origins import made_by, realised
+from tfops._untile.rules.choice import if_it_pays
 from tfops._untile.rules.contractions import Subscripts, contract
 from tfops._untile.values import Value
+from tfops._untile.widening import apply_widened
 
 Labels: TypeAlias = list[int]
 
@@ -42,17 +46,28 @@ def partial_dtype(eqn: Equation) -> np.dtype:
 
 
 def dot(eqn: Equation, a: Form, b: Form) -> Form | Sum:
-    (a_summed, b_summed), _ = eqn.params["dimension_numbers"]
+    (a_summed, b_summed), (batch, _) = eqn.params["dimension_numbers"]
+    if not batch:
+        a, b = (
+            packed(x, [axis for axis in range(len(x.shape)) if axis not in summed])
+            for x, summed in ((a, a_summed), (b, b_summed))
+        )
     if a.is_whole_along(a_summed) and b.is_whole_along(b_summed):
         return total(_terms(eqn, eqn.params["preferred_element_type"], a, b))
     return sum_as(_terms(eqn, partial_dtype(eqn), a, b), eqn.outvars[0].aval.dtype)
 
 
+def product(eqn: Equation, a: Form, b: Form) -> Form:
+    """`dot`, with its terms added up."""
+    return total(y.terms) if isinstance(y := dot(eqn, a, b), Sum) else y
+
+
 def _terms(eqn: Equation, dtype: np.dtype, a: Form, b: Form) -> list[Form]:
     """Products that add up to `a @ b`."""
     numbers, terms = eqn.params["dimension_numbers"], functools.partial(_terms, eqn, dtype)
-    found = a.dot(numbers, 0, b, terms) or b.dot(numbers, 1, a, terms)
-    return found or [_dot_of_copies(eqn, merge(a), merge(b), dtype)]
+    in_turn = sorted([(a, 0, b), (b, 1, a)], key=lambda each: -each[0].precedence)
+    answers = filter(None, (x.dot(numbers, side, other, terms) for x, side, other in in_turn))
+    return next(answers, None) or [_dot_of_copies(eqn, merge(a), merge(b), dtype)]
 
 
 def _dot_of_copies(eqn: Equation, a: Copies, b: Copies, dtype: np.dtype) -> Copies:
@@ -124,6 +139,45 @@ def _contract(
     (a_labels, b_labels, kept), sizes = _subscripts(indices)
     a, b = (lax.reshape(x, [sizes[n] for n in own]) for x, own in ((a, a_labels), (b, b_labels)))
     return contract(a, b, Subscripts(*map(tuple, (a_labels, b_labels, kept))), precision, dtype)
+
+
+def distribute(
+    interpreter: Interpreter, eqn: Equation, operands: list[Value]
+) -> list[Value] | None:
+    """For `(tile(a) + tile(b)) @ weights`, which is two small products.
+
+    A difference is left alone, since that of two close points would be lost in their products.
+    """
+    for side, x in enumerate(operands):
+        addends = _addends(x)
+        if len(addends) > 1 and 2 * sum(each.held for each in addends) <= x.held:
+            break
+    else:
+        return None
+
+    def rule(wide: Equation, other: Form, *xs: Form) -> Form | Sum:
+        shape, dtype, terms = eqn.invars[side].aval.shape, partial_dtype(wide), []
+        for x in (x.reshape(x.shape or (1,) * len(shape)) for x in xs):
+            tiled = x.tile(
+                tuple(n if own == 1 else 1 for n, own in zip(shape, x.shape, strict=True))
+            )
+            terms += _terms(wide, dtype, *(tiled, other)[:: -1 if side else 1])
+        return sum_as(terms, wide.outvars[0].aval.dtype)
+
+    inputs, rewrites = (
+        [realised(interpreter, x) for x in (operands[1 - side], *addends)],
+        interpreter.journal.rewrites,
+    )
+    widened = functools.partial(apply_widened, rule, True)
+    results = if_it_pays(widened, interpreter, eqn, operands, inputs=inputs, is_promising=True)
+    if interpreter.journal.rewrites > rewrites:
+        interpreter.outcome.note_unbuilt(addends, "add")
+    return results
+
+
+def _addends(x: Value, depth: int = 3) -> list[Value]:
+    origin = made_by(x, "add") if depth else None
+    return [y for each in origin.operands for y in _addends(each, depth - 1)] if origin else [x]
 
 
 def add_bias(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:

@@ -3,16 +3,14 @@
 from typing import Any
 
 import jax
-from jax import lax
 
 from tfops._core import layout
 from tfops._core.shapes import Shape
-from tfops._jax.equations import Equation, bind, same_type
+from tfops._jax.equations import Equation, bind
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, expand_along, merge
-from tfops._untile.forms.form import Form, NoRule, replaced
-from tfops._untile.forms.joined import join
-from tfops._untile.rules import bounds
+from tfops._untile.forms.form import Form, NoRule
+from tfops._untile.forms.layouts import packed
 
 
 def _result_shape(eqn: Equation) -> Shape:
@@ -34,7 +32,11 @@ def broadcast(eqn: Equation, x: Form) -> Form:
 
 def reshape(eqn: Equation, x: Form) -> Form:
     order = eqn.params["dimensions"]
-    return (x if order is None else x.transpose(order)).reshape(_result_shape(eqn))
+    x = x if order is None else x.transpose(order)
+    if (y := x.reshape(_result_shape(eqn))).has_copies:
+        return y
+    # Parts that a reshape would interleave can still be the rows of a table.
+    return packed(x, range(len(x.shape) - 1)).reshape(_result_shape(eqn))
 
 
 def squeeze(eqn: Equation, x: Form) -> Form:
@@ -46,11 +48,6 @@ def strided_slice(eqn: Equation, x: Form) -> Form:
     for axis, ends in enumerate(zip(starts, stops, strides or [1] * len(starts), strict=True)):
         x = x.window(axis, *ends)
     return x
-
-
-def stack(eqn: Equation, *xs: Form) -> Form:
-    axis = eqn.params["axis"]
-    return join((x.reshape(replaced(_result_shape(eqn), axis, 1)) for x in xs), axis)
 
 
 def unstack(eqn: Equation, x: Form) -> list[Form]:
@@ -69,41 +66,6 @@ def dynamic_slice(eqn: Equation, x: Form, *starts: Copies) -> Form:
     core_sizes = tuple(map(factors.core_length, axes))
     (core,) = bind(eqn, x.core, *(start.core for start in starts), slice_sizes=core_sizes)
     return Copies(core, tuple(axes))
-
-
-def gather(eqn: Equation, x: Form, indices: Form) -> Form:
-    """Copies of indices give copies, and so do the copies along an axis that is taken whole."""
-    x, indices = merge(x), merge(indices)
-    numbers, sizes = eqn.params["dimension_numbers"], eqn.params["slice_sizes"]
-    indexed, paired = numbers.start_index_map, numbers.start_indices_batching_dims
-    dropped = (*numbers.collapsed_slice_dims, *numbers.operand_batching_dims)
-    kept = [i for i in range(len(sizes)) if i not in dropped]
-    whole = [i for i in kept if sizes[i] == x.shape[i] and i not in indexed]
-    last = len(indices.shape) - 1
-
-    # Where all choices are alike, as when beams that share a memory are reordered, take the first.
-    # That needs the indices in range, or clipped: any other reads a fill, or has no gradient.
-    is_alike = all(factors.core_length(x.axes[i]) == sizes[i] == 1 for i in indexed) and (
-        eqn.params["mode"] == lax.GatherScatterMode.CLIP
-        or bounds.are_within(indices.core, [x.shape[i] for i in indexed])
-    )
-    if is_alike:
-        axes = tuple(map(factors.copies, indices.shape))
-        indices = Copies(lax.full_like(indices.core, 0, shape=(1,) * len(axes)), axes)
-        x = expand_along(x, set(range(len(sizes))) - {*whole, *indexed})
-    else:
-        x = expand_along(x, set(range(len(sizes))) - {*whole})
-    indices = expand_along(indices, [*paired, last])
-
-    core_sizes = tuple(x.core.shape[i] if i in whole else n for i, n in enumerate(sizes))
-    (core,) = bind(eqn, x.core, indices.core, slice_sizes=core_sizes)
-    # If that moved nothing, keep the same array, so that a loop which carries it sees no change.
-    if is_alike and core_sizes == x.core.shape and same_type(*map(jax.typeof, (core, x.core))):
-        core = x.core
-    offsets = (x.axes[i] if i in whole else factors.data(sizes[i]) for i in kept)
-    batches = iter(indices.axes[:last])
-    sources = (offsets if i in numbers.offset_dims else batches for i in range(core.ndim))
-    return Copies(core, tuple(map(next, sources)))
 
 
 def _divided(sharding: Any) -> list[int]:

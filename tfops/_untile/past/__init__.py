@@ -1,0 +1,1 @@
+"""What can be told of an array from the ops that made it."""
