@@ -7,6 +7,7 @@ import pytest
 from jax import lax
 
 import tfops
+from counting import check, noise
 from programs import clipped, placed, straight_through
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
@@ -14,33 +15,7 @@ pytestmark = pytest.mark.usefixtures("quick_compiles")
 ROWS, WIDTH = 512, 64
 
 
-def noise(*shape):
-    return np.random.default_rng(shape).standard_normal(shape, np.float32)
-
-
 ROW, WEIGHTS, NARROW = noise(1, WIDTH), noise(WIDTH, WIDTH) / 8, noise(ROWS, 1)
-
-
-def products(jaxpr):
-    """Multiply-adds in products, counted apart from the count that `untile` itself goes by."""
-    count = 0
-    for eqn in jaxpr.eqns:
-        kernel, result = eqn.invars[-1].aval if eqn.invars else None, eqn.outvars[:1]
-        if eqn.primitive.name == "dot_general":
-            summed = eqn.params["dimension_numbers"][0][1]
-            count += result[0].aval.size * np.prod([kernel.shape[i] for i in summed], dtype=int)
-        elif eqn.primitive.name == "conv_general_dilated":
-            count += result[0].aval.size * kernel.size // kernel.shape[-1]
-        count += sum(map(products, jax.extend.core.jaxprs_in_params(eqn.params)))
-    return count
-
-
-def check(function, *args, gain):
-    untiled = tfops.untile(function)
-    before, after = (products(jax.make_jaxpr(f)(*args).jaxpr) for f in (function, untiled))
-    assert (after * gain <= before) if gain > 1 else (after == before)
-    expected = jax.jit(function)(*args)
-    np.testing.assert_allclose(jax.jit(untiled)(*args), expected, atol=1e-4 * abs(expected).max())
 
 
 SOURCES = {
@@ -236,3 +211,41 @@ def test_convolutions(kind):
         )
 
     check(convolve, noise(1, 1, 1, 31), gain=10)
+
+
+ROWS_OF = noise(ROWS // 2, WIDTH)
+TWICE = {
+    "stack": lambda x: jnp.stack([x, x]),
+    "concatenate": lambda x: jnp.concatenate([x, x]),
+    "tfops.stack": lambda x: tfops.stack([x, x], 1),
+    "vstack of new axes": lambda x: jnp.vstack([x[None], x[None]]),
+    "tile": lambda x: jnp.tile(x, [2, 1]),
+    "repeat": lambda x: jnp.repeat(x, 2, 0),
+}
+
+
+@pytest.mark.heavy_after(1)
+@pytest.mark.parametrize("twice", TWICE.values(), ids=TWICE)
+def test_two_copies(twice):
+    check(lambda x: layer(layer(twice(x))), ROWS_OF, gain=2, gradient=True)
+
+
+def test_a_long_concatenation_of_one_array():
+    check(lambda x: jnp.concatenate([x] * 512) @ WEIGHTS, ROW, gain=512)
+
+
+PAIRS = {
+    "tiles": lambda a, b: jnp.repeat(a, 32, 0) + jnp.tile(b, [32, 1]),
+    "broadcasts and a bias": lambda a, b: a[:, None] + b + ROW,
+    "gathers": lambda a, b: jnp.take(a, ORDER % 32, 0) + jnp.take(b, ORDER // 16, 0),
+}
+
+
+@pytest.mark.heavy_after(1)
+@pytest.mark.parametrize("add", PAIRS.values(), ids=PAIRS)
+def test_a_sum_of_tiles_is_two_small_products(add):
+    check(lambda x: add(x[:32], x[32:64]) @ WEIGHTS, ROWS_OF, gain=7, gradient=True)
+
+
+def test_a_difference_of_close_points_keeps_its_digits():
+    check(lambda x: (x[:32, None] - x[32:64]) @ WEIGHTS, ROWS_OF + 1e5, gain=1)

@@ -11,6 +11,7 @@ from jax.extend import core
 
 from tfops._jax.equations import Equation, Jaxpr, equations_within
 from tfops._jax.fallbacks import fallback
+from tfops._jax.primitives import INLINE
 from tfops._jax.tracers import untraced
 
 
@@ -75,6 +76,10 @@ class Program:
         closure = self.closure if closure is None else closure
         results = run(pruned(self.jaxpr), closure, jax.tree.leaves(args))
         return jax.tree.unflatten(self.tree, results)
+
+    def inlined(self) -> Callable[..., Any]:
+        """The same call, which JAX differentiates once, however often it is made."""
+        return jax.jit(lambda *args: self(*args), inline=INLINE)
 
     def needed_for(self, choose: Callable[[Any], Any]) -> list[Equation]:
         """The equations behind the part of the results' tree that `choose` picks."""

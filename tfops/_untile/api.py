@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+import numpy as np
 
 from tfops._core.messages import brief
 from tfops._core.public import public
@@ -73,6 +74,8 @@ def untile(function: Callable[P, R], *, trust_masks: bool = False) -> Callable[P
             f"untile: function must be callable, but is {brief(function)}. "
             "Pass the function itself, as in tfops.untile(loss)(parameters)."
         )
+    if not isinstance(trust_masks, bool | np.bool_):
+        raise TypeError(f"untile: trust_masks must be True or False, but is {brief(trust_masks)}.")
 
     @functools.wraps(function, updated=())
     def untiled(*args: P.args, **kwargs: P.kwargs) -> R:

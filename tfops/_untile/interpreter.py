@@ -42,6 +42,7 @@ class Interpreter:
         caller: The call of a function of JAX's or ours that is being run, for its source line.
         open_derivatives: The calls of a `custom_jvp` whose derivatives are being run.
         unimproved: The jitted functions known to gain nothing unless an operand has copies.
+        trials: The rewrites that have been traced, for the next op that is like theirs.
     """
 
     table: Mapping[str, Sequence[Row]]
@@ -52,6 +53,7 @@ class Interpreter:
     caller: Source | None = None
     open_derivatives: frozenset[Hashable] = frozenset()
     unimproved: set[Jaxpr] = dataclasses.field(default_factory=set)
+    trials: dict[Hashable, Any] = dataclasses.field(default_factory=dict)
 
     def fork(self, **changes: Any) -> "Interpreter":
         """An interpreter with a journal of its own, for an attempt that may be thrown away."""
@@ -101,10 +103,10 @@ class Interpreter:
         return self.caller or eqn.source_info
 
 
-def attempt(eqn: Equation, rewritten: Callable[[], list[Value]]) -> Program | None:
+def attempt(eqn: Equation, rewritten: Callable[..., list[Value]], *args: Any) -> Program | None:
     """Traces what might stand for `eqn`. Its results must have the same types and shardings."""
     try:
-        program = programs.trace(rewritten)
+        program = programs.trace(rewritten, *args)
     except REFUSALS:
         return None
     pairs = zip(program.results, eqn.outvars, strict=True)

@@ -53,6 +53,7 @@ ROWS: list[tuple[str, Row]] = [
     ("dynamic_slice", moving(moves.dynamic_slice)),
     ("reshard sharding_constraint", moving(moves.constrain)),
     # Computing.
+    ("add", computing(along_axes.add)),
     (" ".join(CHEAP | COSTLY), computing(along_axes.elementwise)),
     ("tfops_borrow tfops_veil", computing(along_axes.elementwise)),
     ("cumlogsumexp cummax cummin cumprod cumsum", computing(along_axes.cumulative)),

@@ -15,6 +15,10 @@ from tfops._untile.forms.form import Form
 from tfops._untile.forms.sums import Sum, total
 
 
+# Most arrays are never read. One call is quicker to trace, and then to drop, than all its steps.
+_build_in_one_op = jax.jit(build)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Tile:
     """An equation that makes copies, and the place in the source that stands for it."""
@@ -45,7 +49,7 @@ class Origin:
     Attributes:
         eqn: None for an argument of a call, which is the same array as its one operand.
         index: Which of the op's results the array is.
-        opened: For a call, that result as its body makes it, once someone has asked.
+        opened: For a call or an argument, the same array on its other side, if any rule has asked.
     """
 
     eqn: Equation | None
@@ -101,7 +105,7 @@ class Value:
         """The value of type `kind` that `form` stands for, with the history of `like`."""
         if isinstance(form, Sum):
             return dataclasses.replace(Value.of(total(form.terms), kind), terms=form.terms)
-        array = converted(build(form), kind)
+        array = converted((_build_in_one_op if form.merging_size else build)(form), kind)
         if not form.has_copies:
             return Value(array)
         if like is None:

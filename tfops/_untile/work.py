@@ -31,19 +31,22 @@ class Costs:
 
     Attributes:
         per_element: The work of some primitives, for each element. That of any other is 1.
-        multiply_adds_per_move: How many float32 multiply-adds take the time of moving one element.
+        multiply_adds_per_move: For each product, how many float32 multiply-adds take the time of
+            moving one element.
         least_saving: Below this, the cost of starting an op outweighs the op.
         least_share: The count is rough, so an op is replaced only by what saves this share of it.
         light: An op is light if it takes no more than this much work for each element it gives.
         merging: What an element of a form that stays unmerged saves. Another op may yet merge it.
+        building: The most that it costs to build an element of a form, which XLA does in one pass.
     """
 
     per_element: Mapping[str, float]
-    multiply_adds_per_move: float
+    multiply_adds_per_move: Mapping[str, float]
     least_saving: float
     least_share: float
     light: float
     merging: float
+    building: float
 
     def work(self, eqns: Iterable[Equation]) -> float:
         return _count(eqns, self._work)
@@ -53,13 +56,13 @@ class Costs:
         if name in PRODUCTS:
             # Accelerators multiply 16-bit numbers twice as fast, which a widened product gives up.
             width = max(x.aval.dtype.itemsize for x in (*eqn.invars, *eqn.outvars)) / 4
-            return sum(sizes) + _multiply_adds(eqn) * width / self.multiply_adds_per_move
+            return sum(sizes) + _multiply_adds(eqn) * width / self.multiply_adds_per_move[name]
         size = sizes[-1] if name in ("gather", "dynamic_slice") else max(sizes, default=0)
         return self.per_element.get(name, 1.0) * size
 
     def pays(self, saved: float, before: float, building: float) -> bool:
         """Whether `saved` is enough to replace an op of work `before`, given that of `building`."""
-        return saved > self.least_saving + self.least_share * before + 2 * building
+        return saved > self.least_saving + self.least_share * before + building
 
     def may_run_twice(self, eqn: Equation, before: float, after: float) -> bool:
         """Whether a rewrite that has not paid is cheap enough to keep, in case it pays later."""
@@ -69,7 +72,7 @@ class Costs:
 
 
 _FREE = """reshard sharding_constraint tfops_amend tfops_borrow tfops_either tfops_fence
-    tfops_shortcut tfops_veil"""
+    tfops_shortcut tfops_stored tfops_veil"""
 CPU = Costs(
     # XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
     # gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.
@@ -79,11 +82,12 @@ CPU = Costs(
         **dict.fromkeys("broadcast_in_dim slice split tfops_tile tile unstack".split(), 0.5),
         "gather": 1.5,  # Its gradient is a scatter, which takes twice as long as it does.
     },
-    multiply_adds_per_move=32,
+    multiply_adds_per_move={"dot_general": 32, "conv_general_dilated": 12},
     least_saving=2**14,
     least_share=0.1,
     light=8,
     merging=0.5,
+    building=1,
 )
 
 

@@ -170,11 +170,9 @@ class Rows(Form):
         return self._with(self.table.reduce(axes, reduce), start)
 
     def impose(self, x: Form) -> Form:
-        # Only the structure of `self` may be used, and a layout can hold arrays.
-        owner = x if isinstance(x, Rows) and x._key == self._key else self
-        if owner is self and jax.tree.leaves(self.layout):
-            raise NoRule
-        return owner._with(self.table.impose(self._collected(x) if owner is self else owner.table))
+        if isinstance(x, Rows) and x._key == self._key:
+            return x._with(self.table.impose(x.table))
+        return self._with(self.table.impose(self._collected(x)))
 
     @property
     def _key(self) -> Hashable:
@@ -196,7 +194,8 @@ class Rows(Form):
         if all(size == 1 for size in x.shape[self.start : self.span.stop]):
             return x
         if isinstance(x, Copies) and all(x.core.shape[axis] == 1 for axis in self.span):
-            return Copies(x.core, self._around(x.axes, [factors.data(1)] * len(self.span)))
+            rows = (factors.copies(self.table.shape[axis]) for axis in self.span)
+            return Copies(x.core, self._around(x.axes, [*rows]))
         return self._collected(x)
 
     def _collected(self, x: Form) -> Form:

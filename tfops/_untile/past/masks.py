@@ -9,7 +9,7 @@ from tfops._core.shapes import is_static
 from tfops._jax.equations import type_of
 from tfops._untile.past import places
 from tfops._untile.past.bounds import Search
-from tfops._untile.past.origins import behind, made_by, name_of, opened
+from tfops._untile.past.origins import are_same, behind, made_by, name_of, opened
 from tfops._untile.past.places import Places
 from tfops._untile.values import Origin, Value
 
@@ -35,6 +35,11 @@ class Softmax(NamedTuple):
     peaks: Value
     axis: int
     stops: bool
+
+    @property
+    def inputs(self) -> list[Value]:
+        """The scores, and the peaks if they are another array."""
+        return [self.scores] if are_same(self.scores, self.peaks) else [self.scores, self.peaks]
 
 
 def softmax_behind(exponent: Value) -> Softmax | None:
@@ -91,8 +96,7 @@ def hiding(softmax: Softmax, is_trusted: bool, at: Places) -> Mask | None:
         trusting = Search(_LARGEST_TRUSTED_SCORE, _TRUSTED_MASK)
         return (trusting if is_trusted else Search(_LARGEST_SCORE)).bounds(x, at)
 
-    both = {id(x.array): x for x in (softmax.scores, softmax.peaks)}
-    highest = np.max([bounds(x, at).high for x in both.values()])
+    highest = np.max([bounds(x, at).high for x in softmax.inputs])
     if highest == -np.inf or (is_trusted and highest < _TRUSTED_MASK):
         return Mask.CERTAIN
     # A row whose keys are all masked gives each the same weight. So each must see its first key,

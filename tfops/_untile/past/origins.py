@@ -60,7 +60,9 @@ def name_of(eqn: Equation) -> str:
 def behind(x: Value, calls: Collection[str] = ("jit",)) -> Value:
     """The same array where it was first made, looking inside these kinds of call."""
     while origin := x.origin or _staged_origin(x):
-        if origin.eqn is None or origin.eqn.primitive.name in UNCHANGING:
+        if origin.eqn is None:
+            x = opened(origin)
+        elif origin.eqn.primitive.name in UNCHANGING:
             x = origin.operands[0]
         elif not is_understood(origin.eqn):
             return Value(x.array)
@@ -97,7 +99,7 @@ def inside(origin: Origin) -> Value | None:
     The readers of what it gives count only those at its own level.
     """
     if (eqn := origin.eqn) is None:
-        return origin.operands[0]
+        return opened(origin)
     is_small = name_of(eqn) == "jit" and len(body_of(eqn).eqns) <= _FEW_OPS
     if not (is_small and len(eqn.outvars) == 1 and is_understood(eqn) and is_plain_call(eqn)):
         return None
@@ -105,13 +107,15 @@ def inside(origin: Origin) -> Value | None:
 
 
 def opened(origin: Origin) -> Value:
-    """The result of a call, as its body makes it."""
+    """The result of a call as its body makes it, or an argument as its caller made it."""
 
     def step(eqn: Equation, operands: list[Value]) -> list[Value]:
         note_read(operands)
         return made(eqn, operands, (Value(y.aval) for y in eqn.outvars))
 
-    if origin.opened is None:
+    if origin.eqn is None:
+        origin.opened = origin.operands[0]
+    elif origin.opened is None:
         arguments = [*map(as_argument, origin.operands)]
         note_read(results := interpret(body_of(origin.eqn), arguments, step, Value))
         origin.opened = results[origin.index]

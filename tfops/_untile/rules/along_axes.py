@@ -5,10 +5,14 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import jax.numpy as jnp
 from jax import Array, lax
 
+from tfops._core.dtypes import is_kind
 from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import Equation, bind
+from tfops._untile.amendments import stored
+from tfops._untile.forms.rows import Rows
 from tfops._untile.forms.form import Form, NoRule
 from tfops._untile.forms.joined import join
 from tfops._untile.forms.operations import apply
@@ -55,6 +59,17 @@ def _along(mixed_axes: Callable[..., Iterable[int]]) -> Callable[..., list[Form]
         return apply(functools.partial(bind, eqn), xs, set(mixed_axes(*xs, **eqn.params)))
 
     return rule
+
+
+def add(eqn: Equation, x: Form, y: Form) -> Form:
+    """XLA would otherwise add up a residual stream anew for each layer that reads it."""
+    (total,) = elementwise(eqn, x, y)
+    is_residual = isinstance(total, Rows) and all(each.shape == total.shape for each in (x, y))
+    return (
+        total.map(stored)
+        if is_residual and is_kind(eqn.outvars[0].aval.dtype, jnp.floating)
+        else total
+    )
 
 
 def cumulative(eqn: Equation, x: Form) -> Form:

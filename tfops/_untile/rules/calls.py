@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
 from jax import Array
@@ -52,14 +53,49 @@ def _call(
 ) -> list[Value] | None:
     """For a `jit` that stays a call. A small one may run again, for its results' forms."""
     with jax.named_scope(f"jit({eqn.params['name']})"):
-        if (program := attempt(eqn, lambda: inner.run(eqn.params["jaxpr"], operands))) is None:
+        if (traced := _traced(inner, eqn, operands)) is None:
             return None
-        has_forms = not all(y.is_plain for y in program.results)
+        run, results = traced
+        has_forms = not all(y.is_plain for y in results)
         if inner.journal.rewrites or (has_forms and not may_run_twice):
-            return program()
-        results = program() if has_forms else program.results
+            return run(*map(_contents, operands))
+        results = run(*map(_contents, operands)) if has_forms else results
     arrays = bind(eqn, *(x.array for x in operands))
     return [dataclasses.replace(y, array=x) for x, y in zip(arrays, results, strict=True)]
+
+
+def _contents(x: Value) -> Any:
+    return x.array, x.form, x.terms, x.pending
+
+
+def _traced(
+    inner: Interpreter, eqn: Equation, operands: list[Value]
+) -> tuple[Callable[..., list[Value]], list[Value]] | None:
+    """The rewritten body, and its results' types. A model's layers share it where they can."""
+
+    def body(*contents: Any) -> list[Value]:
+        pairs = zip(contents, operands, strict=True)
+        return inner.run(
+            eqn.params["jaxpr"], [Value(*own, x.saved, x.tiles, x.origin) for own, x in pairs]
+        )
+
+    types = jax.tree.map(jax.typeof, [*map(_contents, operands)])
+    leaves, tree = jax.tree.flatten(types)
+    key = eqn.params["jaxpr"], tree, *leaves, *((x.saved > 0, x.tiles) for x in operands)
+    if key in inner.trials:
+        traced, journal = inner.trials[key]
+        inner.journal.add(journal)
+        return traced
+    if (program := attempt(eqn, body, *types)) is None:
+        return None
+    # What was learnt by looking back past an operand holds for this call alone. So does the claim
+    # that two forms have the same indices.
+    looked_back = any(x.origin and x.origin.opened for x in operands)
+    has_indices = any(y.form.cores != jax.tree.leaves(y.form) for y in program.results if y.form)
+    if looked_back or has_indices or program.closure or eqn.effects:
+        return program, program.results
+    inner.trials[key] = (program.inlined(), program.results), inner.journal
+    return inner.trials[key][0]
 
 
 def _on_arrays(interpreter: Interpreter, eqn: Equation) -> Callable[..., tuple[Array, ...]]:

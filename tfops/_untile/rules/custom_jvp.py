@@ -19,7 +19,8 @@ from tfops._jax.primitives import zeros_of
 from tfops._jax.programs import Program, trace
 from tfops._untile.forms.form import Form, NoRule
 from tfops._untile.interpreter import Interpreter
-from tfops._untile.rules.choice import if_it_pays
+from tfops._untile.past.origins import name_of
+from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.values import Value
 
 _MOST_OPERANDS = 4  # Each doubles the derivatives that must be traced.
@@ -27,7 +28,9 @@ _MOST_OPERANDS = 4  # Each doubles the derivatives that must be traced.
 
 def call(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
     """Nothing is widened here, since that is done op by op as the body is run."""
-    return if_it_pays(functools.partial(_on_forms, interpreter), interpreter, eqn, operands)
+    rule, name = functools.partial(_on_forms, interpreter), name_of(eqn)
+    key = name if name in ("div", "logaddexp", "relu", "relu6") else None  # Each is one function.
+    return if_it_pays(Rewrite(rule, key), interpreter, eqn, operands)
 
 
 def _on_forms(interpreter: Interpreter, eqn: Equation, *xs: Form) -> list[Form]:
@@ -67,10 +70,13 @@ def _on_forms(interpreter: Interpreter, eqn: Equation, *xs: Form) -> list[Form]:
         varied = tuple(
             i for i in smooth_operands if not all(map(_is_zero, jax.tree.leaves(tangents[i])))
         )
-        found = derivative(varied)(*xs, *(jax.tree.map(_as_array, tangents[i]) for i in varied))
+        changed = (jax.tree.map(_as_form_leaf, xs[i], tangents[i]) for i in varied)
+        found = derivative(varied)(*xs, *changed)
         results = found[: len(eqn.outvars)]
         changes = dict(zip(smooth_results, found[len(results) :], strict=True))
-        return results, [changes.get(i) or _no_tangent(y) for i, y in enumerate(results)]
+        return results, [
+            jax.tree.map(_as_tangent, changes.get(i, y)) for i, y in enumerate(results)
+        ]
 
     function.defjvp(jvp, symbolic_zeros=eqn.params["symbolic_zeros"])
     return function(*xs)
@@ -90,12 +96,15 @@ def _is_zero(tangent: Any) -> bool:
     return isinstance(tangent, SymbolicZero)
 
 
-def _as_array(tangent: Any) -> Any:
+def _as_form_leaf(primal: Any, tangent: Any) -> Any:
+    """The form of a tangent has the same indices as that of its array."""
+    if not is_kind(primal.dtype, jnp.inexact):
+        return primal
     return zeros_of(tangent.aval) if _is_zero(tangent) else tangent
 
 
-def _no_tangent(y: Form) -> Form:
-    return jax.tree.map(lambda core: np.zeros(core.shape, jax.dtypes.float0), y)
+def _as_tangent(leaf: Any) -> Any:
+    return leaf if is_kind(leaf.dtype, jnp.inexact) else np.zeros(leaf.shape, jax.dtypes.float0)
 
 
 def _reads_tracers(jaxpr: Jaxpr) -> bool:

@@ -27,10 +27,9 @@ from tfops._untile.forms.layouts import packed
 from tfops._untile.forms.sums import Sum, accumulator, sum_as, times, total
 from tfops._untile.interpreter import Interpreter, attempt
 from tfops._untile.past.origins import made_by, realised
-from tfops._untile.rules.choice import if_it_pays
+from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.rules.contractions import Subscripts, contract
 from tfops._untile.values import Value
-from tfops._untile.widening import apply_widened
 
 Labels: TypeAlias = list[int]
 
@@ -168,8 +167,7 @@ def distribute(
         [realised(interpreter, x) for x in (operands[1 - side], *addends)],
         interpreter.journal.rewrites,
     )
-    widened = functools.partial(apply_widened, rule, True)
-    results = if_it_pays(widened, interpreter, eqn, operands, inputs=inputs, is_promising=True)
+    results = if_it_pays(Rewrite.computing(rule), interpreter, eqn, operands, inputs)
     if interpreter.journal.rewrites > rewrites:
         interpreter.outcome.note_unbuilt(addends, "add")
     return results

@@ -23,47 +23,39 @@ from tfops._untile.forms.sums import accumulator
 from tfops._untile.interpreter import Interpreter, attempt
 from tfops._untile.past import bounds
 from tfops._untile.past.origins import made_by, realised
-from tfops._untile.rules.choice import if_it_pays
+from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.values import Value
-from tfops._untile.widening import apply_widened
 
 _LEAST_REUSE = 1.5  # Indices for each row of a table, below which they do not count as copies.
 
 
 def gather(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
-    x, indices = operands
+    indices = operands[1]
     rule: Any = functools.partial(_by_parts, functools.partial(bounds.are_within, indices))
-    axis = _reused_axis(eqn)
-    if axis is not None and _repeats_each(eqn, indices, axis):
+    if (axis := _repeated_axis(eqn, indices)) is not None:
         rule = functools.partial(_repeated, axis)
-    elif axis is not None:
-        rule = functools.partial(_as_rows, rule, axis)
-    widened = functools.partial(apply_widened, rule, False)
-    return if_it_pays(widened, interpreter, eqn, operands, may_copy=axis is not None)
+    elif ranges := _few_choices(eqn, indices):
+        rule = functools.partial(_as_rows, rule, ranges)
+    rewrite = Rewrite.moving(rule, makes_copies=rule.func is not _by_parts)
+    return if_it_pays(rewrite, interpreter, eqn, operands)
 
 
-def _reused_axis(eqn: Equation) -> int | None:
-    """The axis from which a gather takes whole rows, if it takes many more than there are."""
-    numbers, sizes = eqn.params["dimension_numbers"], eqn.params["slice_sizes"]
-    shape, result = eqn.invars[0].aval.shape, eqn.outvars[0].aval
-    if len(numbers.start_index_map) != 1 or not is_static([*shape, *result.shape]):
+def _repeated_axis(eqn: Equation, indices: Value) -> int | None:
+    """The axis that a gather reads at 0, 0, 1, 1 and so on, as `jax.image.resize` does."""
+    numbers = eqn.params["dimension_numbers"]
+    shape, at, result = (x.aval.shape for x in (*eqn.invars, *eqn.outvars))
+    if at[1:] != (1,) or numbers.operand_batching_dims or not is_static([*shape, *at]):
         return None
-    (axis,) = numbers.start_index_map
-    ones = (axis, *numbers.operand_batching_dims)
-    takes_rows = all(size == (1 if i in ones else shape[i]) for i, size in enumerate(sizes))
-    return int(axis) if takes_rows and result.size >= _LEAST_REUSE * math.prod(shape) > 0 else None
-
-
-def _repeats_each(eqn: Equation, indices: Value, axis: int) -> bool:
-    """Whether the indices are 0, 0, 1, 1 and so on, as those of `jax.image.resize` are."""
-    shape, length = eqn.invars[0].aval.shape, eqn.invars[1].aval.shape[0]
-    if eqn.invars[1].aval.ndim != 2 or length % shape[axis]:
-        return False
-    if eqn.outvars[0].aval.shape != replaced(shape, axis, length):
-        return False
-    if axis in eqn.params["dimension_numbers"].offset_dims:
-        return False
-    return bounds.holds(indices, 0, np.arange(length) // (length // shape[axis]))
+    (axis,), length = numbers.start_index_map, at[0]
+    takes_rows = result == replaced(shape, axis, length) and numbers.collapsed_slice_dims == (axis,)
+    if (
+        not takes_rows
+        or axis in numbers.offset_dims
+        or not 0 < shape[axis] < length
+        or length % shape[axis]
+    ):
+        return None
+    return axis if bounds.holds(indices, 0, np.arange(length) // (length // shape[axis])) else None
 
 
 def _repeated(axis: int, eqn: Equation, x: Form, _: Form) -> Form:
@@ -72,8 +64,32 @@ def _repeated(axis: int, eqn: Equation, x: Form, _: Form) -> Form:
     return x.reshape((*x.shape[: axis + 1], 1, *x.shape[axis + 1 :])).tile(multiples).reshape(shape)
 
 
-def _as_rows(passing: Any, axis: int, eqn: Equation, x: Form, indices: Form) -> Form:
-    """The rows of the table, unless copies of the operands pass, which saves more."""
+def _few_choices(eqn: Equation, indices: Value) -> list[range] | None:
+    """What each coordinate of an index can be, if there are many more indices than such choices.
+
+    One more choice on either side stands for all that are out of range.
+    """
+    numbers, sizes = eqn.params["dimension_numbers"], eqn.params["slice_sizes"]
+    shape, at = (x.aval.shape for x in eqn.invars)
+    if not is_static([*shape, *at, *sizes]):
+        return None
+    tables = math.prod(shape[axis] for axis in numbers.operand_batching_dims)
+    counts = [shape[axis] - sizes[axis] + 1 for axis in numbers.start_index_map]
+    most = math.prod(at[:-1]) / _LEAST_REUSE
+    if not 0 < tables * math.prod(counts) <= most:
+        return None
+    found = (
+        bounds.Search().bounds(indices, [*map(range, at[:-1]), range(i, i + 1)])
+        for i in range(at[-1])
+    )
+    ranges = [
+        range(-int(x.low < 0), n + int(x.high >= n)) for x, n in zip(found, counts, strict=True)
+    ]
+    return ranges if tables * math.prod(map(len, ranges)) <= most else None
+
+
+def _as_rows(passing: Any, ranges: list[range], eqn: Equation, x: Form, indices: Form) -> Form:
+    """A table with a row for each choice, unless copies of the operands pass, which saves more."""
     if (x.has_copies or indices.has_copies) and (y := passing(eqn, x, indices)).has_copies:
         return y
     numbers, rank = eqn.params["dimension_numbers"], eqn.outvars[0].aval.ndim
@@ -85,21 +101,28 @@ def _as_rows(passing: Any, axis: int, eqn: Equation, x: Form, indices: Form) -> 
         span
     ):
         raise NoRule
-    at, count = build(indices)[..., 0], x.shape[axis]
-    limits = jnp.iinfo(at.dtype)
-    if limits.min == 0 or limits.max < count:
-        raise NoRule
-    # The table has a row for each index, and one on either side for those out of range. The op
-    # itself reads them, so they have whatever value and gradient its mode gives. A row that no
-    # index picks repeats one that is picked, or else a NaN in it would reach the weights' gradient.
-    rows = jnp.clip(at, -1, count).astype(jnp.promote_types(at.dtype, np.int32)) + 1
+    at, counts = build(indices), [*map(len, ranges)]
+    if at.dtype.kind == "u":  # It must not turn negative.
+        at = jnp.minimum(at, jnp.iinfo(at.dtype).max // 2) if at.dtype.itemsize > 2 else at
+    at = at.astype(np.int64 if at.dtype.itemsize == 8 else np.int32)
+    starts = np.array([each.start for each in ranges], at.dtype)
+    at = jnp.clip(
+        at, *(lax.broadcast_to_rank(x, at.ndim) for x in (starts, starts + np.int32(counts) - 1))
+    )
+    rows = jnp.ravel_multi_index(
+        [at[..., i] - start for i, start in enumerate(starts)], counts, "clip"
+    )
 
-    def picked(rows: Array) -> Array:
-        return jnp.full(count + 2, rows[0]).at[rows].set(rows, mode="promise_in_bounds") - 1
+    # A row that no index picks repeats one that is picked, or a NaN in it would reach the gradient.
+    def picked(rows: Array, at: Array) -> Array:
+        return jnp.tile(at[0], (math.prod(counts), 1)).at[rows].set(at, mode="promise_in_bounds")
 
-    batch = at.shape[:paired]
-    picks = jax.vmap(picked)(rows.reshape(math.prod(batch), -1))
-    picks = picks.reshape(*batch, count + 2, *[1] * (len(span) - paired))
+    batch = rows.shape[:paired]
+    picks = jax.vmap(picked)(
+        rows.reshape(math.prod(batch), -1), at.reshape(math.prod(batch), -1, len(counts))
+    )
+    picks = picks.reshape(*batch, -1, *[1] * (len(span) - paired - 1), len(counts))
+    # The op itself reads the rows, so those out of range have whatever value and gradient it gives.
     (table,) = bind(eqn, build(x), picks, indices_are_sorted=False, unique_indices=False)
     table = jnp.moveaxis(lax.collapse(table, span[0], span[-1] + 1), span[0], 0)
     return Rows.of(plain(table), Gathered(rows, paired), span[0])

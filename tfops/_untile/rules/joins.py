@@ -1,6 +1,5 @@
 """The rule for `concatenate` and `stack`, which make copies when they join an array to itself."""
 
-import functools
 from collections.abc import Sequence
 
 from tfops._jax.equations import Equation, type_of
@@ -8,9 +7,8 @@ from tfops._untile.forms.form import Form, replaced
 from tfops._untile.forms.joined import join
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.past.origins import are_same, made_by, realised
-from tfops._untile.rules.choice import if_it_pays
+from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.values import Value
-from tfops._untile.widening import apply_widened
 
 
 def concatenate(
@@ -37,9 +35,9 @@ def concatenate(
             else joined[0]
         )
 
-    widened = functools.partial(apply_widened, rule, False)
-    may_copy = len(inputs) < sum(map(len, columns))
-    return if_it_pays(widened, interpreter, eqn, operands, may_copy, inputs)
+    counts = tuple(tuple(count for _, count in column) for column in runs)
+    rewrite = Rewrite.moving(rule, (inner_axis, counts), len(inputs) < sum(map(len, columns)))
+    return if_it_pays(rewrite, interpreter, eqn, operands, inputs if rewrite.makes_copies else None)
 
 
 def _runs(xs: Sequence[Value]) -> list[tuple[Value, int]]:

@@ -26,9 +26,8 @@ from tfops._untile.past import masks, places
 from tfops._untile.past.masks import Mask, Softmax
 from tfops._untile.past.origins import realised
 from tfops._untile.rules import dot
-from tfops._untile.rules.choice import if_it_pays
+from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.values import Origin, Value
-from tfops._untile.widening import apply_widened
 
 _NEGLIGIBLE = 50  # A score this far below the best has a weight that no float can add to 1.
 
@@ -71,11 +70,11 @@ def exponential(interpreter: Interpreter, eqn: Equation, operands: list[Value]) 
     if (softmax := masks.softmax_behind(operands[0])) is None:
         return None
 
-    def shifted(eqn: Equation, scores: Array, peaks: Array) -> Array:
-        largest = lax.expand_dims(lax.reduce_max(peaks, [softmax.axis]), [softmax.axis])
+    def shifted(eqn: Equation, scores: Array, peaks: Array | None = None) -> Array:
+        largest = (scores if peaks is None else peaks).max(softmax.axis, keepdims=True)
         return bind(eqn, scores - (lax.stop_gradient(largest) if softmax.stops else largest))[0]
 
-    return _by_bands(interpreter, eqn, operands, softmax, [softmax.scores, softmax.peaks], shifted)
+    return _by_bands(interpreter, eqn, operands, softmax, softmax.inputs, shifted)
 
 
 def whole(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> Any:
@@ -122,8 +121,8 @@ def _by_bands(
         return join((of_band(wide, xs, band) for band in bands), queries)
 
     inputs = [realised(interpreter, x) for x in inputs]
-    widened = functools.partial(apply_widened, rule, True)
-    return if_it_pays(widened, interpreter, eqn, operands, inputs=inputs)
+    rewrite = Rewrite.computing(rule, (keys, softmax.stops, queries, *bands))
+    return if_it_pays(rewrite, interpreter, eqn, operands, inputs)
 
 
 def _checked(seen: Form, hidden: Form, keys: int) -> Form:
@@ -164,4 +163,4 @@ def weighted_sum(interpreter: Interpreter, eqn: Equation, operands: list[Value])
 
         return join(map(of_band, bands), place)
 
-    return if_it_pays(functools.partial(apply_widened, rule, True), interpreter, eqn, operands)
+    return if_it_pays(Rewrite.computing(rule, (side, queries, *bands)), interpreter, eqn, operands)

@@ -73,15 +73,20 @@ def convolve(eqn: Equation, image: Array, kernel: Array, axes: Mapping[int, list
             params = {key: replaced(each, index, new) for (key, each), new in changes}
         return bind(eqn, image, taps, preferred_element_type=image.dtype, **params)[0]
 
-    results = [*itertools.starmap(of_phases, itertools.product(*axes.values()))]
-    for index, each in reversed([*axes.items()]):
-        axis = numbers.out_spec[2 + index]
-        groups = (results[start : start + len(each)] for start in range(0, len(results), len(each)))
-        woven = (lax.collapse(jnp.stack(group, axis + 1), axis, axis + 2) for group in groups)
-        results = [
-            lax.slice_in_dim(y, 0, eqn.outvars[0].aval.shape[axis], axis=axis) for y in woven
-        ]
-    return results[0] * unit if unit is not None else results[0]
+    phased = jnp.stack([*itertools.starmap(of_phases, itertools.product(*axes.values()))])
+    result = _woven(phased, {numbers.out_spec[2 + index]: len(axes[index]) for index in axes})
+    result = result[tuple(map(slice, eqn.outvars[0].aval.shape))]
+    return result * unit if unit is not None else result
+
+
+def _woven(stacked: Array, periods: Mapping[int, int]) -> Array:
+    """Interleaves the results of all phases, which have so many along each of these axes."""
+    shape, places = stacked.shape[1:], {axis: i for i, axis in enumerate(periods)}
+    order = [i for axis in range(len(shape)) for i in (len(periods) + axis, places.get(axis))]
+    apart = stacked.reshape(*periods.values(), *shape).transpose(
+        [i for i in order if i is not None]
+    )
+    return apart.reshape([size * periods.get(axis, 1) for axis, size in enumerate(shape)])
 
 
 def _added(taps: Array, axis: int) -> Array:
