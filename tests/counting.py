@@ -50,6 +50,6 @@ def check(function, *args, gain, gradient=False, **options):
         return jax.jit(jax.grad(loss, has_aux=True) if gradient else function)(*args)
 
     results = run(tfops.untile(function, **options)), run(function)
-    for x, y in zip(*map(jax.tree.leaves, results), strict=True):
+    for x, y in zip(*map(jax.tree.leaves, jax.device_get(results)), strict=True):
         assert x.dtype == y.dtype
         np.testing.assert_allclose(x, y, atol=1e-4 * np.abs(y[np.isfinite(y)]).max(initial=0))

@@ -252,6 +252,104 @@ def convolve(w, x):
     return (y + w.fresh(y.shape[-1])) / 4 if y.size else x
 
 
+def dense(w, x):
+    return x @ w.fresh(x.shape[-1], w.rng.randint(1, 4)) / 2 if x.shape[-1] < 99 else x
+
+
+def attend(w, x):
+    """Prompts before answers, under a mask that may or may not keep them apart."""
+    if x.size > 60:
+        return x
+    groups, count = w.divisor(x.size), w.rng.randint(2, 3)
+    prompts = x.reshape(groups, -1, w.divisor(x.size // groups))
+    copies = w.rng.choice([jnp.repeat(prompts, count, 0), tfops.tile(prompts, [count, 1, 1])])
+    x = jnp.concatenate([copies, w.fresh(len(copies), w.rng.randint(1, 3), prompts.shape[2])], 1)
+    mask = w.rng.choice([jnp, np]).tri(x.shape[1], k=w.rng.choice([0, 0, 0, 0, 1, -1]), dtype=bool)
+    if w.rng.random() < 0.3:
+        mask &= w.partner(len(x), 1, x.shape[1]) > -0.5
+    hide = w.rng.choice(
+        [
+            lambda scores: jnp.where(mask, scores, jnp.finfo(scores.dtype).min),
+            lambda scores: scores + jnp.where(mask, 0, -1e35).astype(scores.dtype),
+            lambda scores: scores * mask - 1e10 * (1 - mask.astype(scores.dtype)),
+            lambda scores: jnp.where(mask, scores, -3),
+        ]
+    )
+    axis = w.rng.choice([2, 2, 2, 2, 1])
+
+    def layer(x, gain):
+        return x + jax.nn.softmax(hide(x @ jnp.tanh(gain * x).mT), axis) @ x, None
+
+    gains = w.fresh(2, x.shape[2])[:, None, None]
+    if w.rng.random() < 0.3:
+        return lax.scan(layer, x, gains)[0]
+    return dense(w, w.rng.choice([layer, jax.checkpoint(layer), jax.jit(layer)])(x, gains[0])[0])
+
+
+def look_up(w, x):
+    """More indices than rows, of which some are out of range."""
+    axis = w.axis(x)
+    length = x.shape[axis]
+    if 4 * x.size > MOST_ELEMENTS or length > 40:
+        return x
+    indices = (w.fresh(2, 2 * length + 2) * length).astype(np.int32)
+    match w.rng.randrange(6):
+        case 0:
+            x = jnp.take(x, indices, axis, mode=w.rng.choice(["clip", "fill"]), fill_value=0.5)
+        case 1:
+            x = x[indices[0]] * x[indices[w.rng.randrange(2)]]
+        case 2:
+            x = jnp.repeat(x, abs(indices[0, :length]) % 4, axis, total_repeat_length=3 * length)
+        case 3:
+            x = jax.vmap(lambda rows, at: rows[at])(jnp.stack([x, -x]), indices)
+        case 4:
+            x = jnp.tensordot(jax.nn.one_hot(indices, length, dtype=x.dtype), x, (2, axis))
+        case 5:
+            x = jnp.concatenate([x[..., None][indices[i]] for i in (0, 1)], -1)
+    return dense(w, unary(w, x))
+
+
+def upsample(w, x):
+    if x.size > 72:
+        return x
+    shape = [x.size]
+    for _ in range(w.rng.randint(1, 3)):
+        shape[:1] = (size := w.divisor(shape[0])), shape[0] // size
+    x, factors = x.reshape(1, *shape), [w.rng.randint(1, 3) for _ in shape[1:]]
+    if w.rng.random() < 0.5:
+        x = jax.image.resize(x, np.multiply(x.shape, [1, *factors, 1]).tolist(), "nearest")
+    else:
+        for axis, factor in enumerate(factors, 1):
+            x = jnp.repeat(x, factor, axis)
+    if w.rng.random() < 0.3:
+        x = jnp.concatenate([x, w.fresh(*x.shape[:-1], 1)], -1)
+    taps, pixels = [w.rng.randint(1, 4 - len(factors) // 2) for _ in factors], "HWD"[: len(factors)]
+    if 2 * math.prod(taps) * x.shape[-1] > MOST_ELEMENTS:
+        return x
+    strides, dilations = ([w.rng.choice([1, 1, 1, 2]) for _ in taps] for _ in range(2))
+    padding = [w.rng.choice([(0, 0), (1, 1), (2, 0), (0, 3), (4, 5)]) for _ in taps]
+    kernel, numbers = w.fresh(*taps, x.shape[-1], 2), (f"N{pixels}C", f"{pixels}IO", f"N{pixels}C")
+    y = lax.conv_general_dilated(x, kernel, strides, padding, None, dilations, numbers)
+    return y / 4 if y.size else x
+
+
+def use_a_part(w, x):
+    y = dense(w, x)
+    y = w.rng.choice([y, unary(w, y), binary(w, y), y.T])
+    part = w.rng.choice([select, reduce])(w, y)
+    return part + jnp.sin(y).mean() if w.rng.random() < 0.2 else part
+
+
+def double(w, x):
+    match w.rng.randrange(3):
+        case 0:
+            return dense(w, jnp.stack([x, x], w.axis(x)))
+        case 1:
+            return dense(w, jnp.concatenate([x] * w.rng.randint(2, 3), w.axis(x)))
+    rows = w.fresh(5, *[1] * (x.ndim - 1), x.shape[-1]) if x.shape[-1] < 99 else 1
+    return dense(w, jnp.broadcast_to(x, (5, *x.shape)) + rows)
+
+
 def call(w, x):
     return w.rng.choice([jax.jit, jax.checkpoint, jax.vmap if x.ndim > 1 else jax.jit])(
         w.same_shape()
@@ -286,6 +384,7 @@ def open_loop(w, x):
 
 FLAT_OPS = [unary, binary, copy, reshape, rearrange, select, join, reduce, extreme, along]
 FLAT_OPS += [product, convolve, unary, select, join, product]
+FLAT_OPS += [attend, look_up, upsample, use_a_part, double]
 OPS = [*FLAT_OPS, call, branch, loop, open_loop]
 
 

@@ -102,7 +102,7 @@ def test_every_window_is_exact_at_the_borders(eager_to_rewrite, seed):
     same(untiled_for_certain(function)(x, kernel), jax.jit(function)(x, kernel))
 
 
-def test_taps_that_are_added_up_do_not_overflow():
+def test_taps_that_are_added_up_do_not_overflow(eager_to_rewrite):
     x, kernel = np.full((1, 64, 32), 2.0**-100, "f"), np.full((3, 32, 32), 2.0**127, "f")
     found = untiled_for_certain(lambda x, kernel: convolve(repeated(x, 4), kernel))(x, kernel)
     same(found[0, :3, 0], np.float32([2, 3, 3]) * 2**32)

@@ -16,8 +16,10 @@ from jax.core import Tracer
 from tfops._core.snapshots import snapshot
 from tfops._core.trees import flatten
 from tfops._jax import interception
+from tfops._jax.programs import pruned
 from tfops._jax.tracers import untraced
 from tfops._untile import table, work
+from tfops._untile.amendments import either
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.past.origins import is_known
 from tfops._untile.values import Built, Journal, Value, note_read, tiles_of
@@ -46,11 +48,12 @@ def set_up() -> None:
     """Rewrites a small function, so that a change in JAX raises here and not inside a user's."""
 
     def sample(x: jax.Array) -> Any:
-        return run(lambda: jax.nn.relu(jnp.tile(x, (2, 1))))[0]
+        y = run(lambda: jax.nn.relu(jnp.tile(x, (2, 1))))[0]
+        return either(y, -y, lambda: True)
 
     interception.hide_from_sources(__file__)
     with untraced():
-        jax.make_jaxpr(sample)(jax.ShapeDtypeStruct((1, 2), np.float32))
+        pruned(jax.make_jaxpr(sample)(jax.ShapeDtypeStruct((1, 2), np.float32)))
 
 
 @dataclasses.dataclass

@@ -14,7 +14,6 @@ from tfops._untile.forms.copies import build, plain
 from tfops._untile.forms.form import Form
 from tfops._untile.forms.sums import Sum, total
 
-
 # Most arrays are never read. One call is quicker to trace, and then to drop, than all its steps.
 _build_in_one_op = jax.jit(build)
 

@@ -140,9 +140,8 @@ def _of_constant(x: Any, at: Places) -> Bounds | None:
     if not getattr(x, "is_fully_addressable", True):
         return None
     ranges = {axis: place for axis, place in enumerate(at) if isinstance(place, range)}
-    box = np.asarray(x)[
-        (*(slice(p.start, p.stop) if i in ranges else slice(None) for i, p in enumerate(at)), ...)
-    ]  # type: ignore[union-attr]
+    cuts = {axis: slice(place.start, place.stop) for axis, place in ranges.items()}
+    box = np.asarray(np.asarray(x)[tuple(cuts.get(axis, slice(None)) for axis in range(len(at)))])
     points = tuple(place for axis, place in enumerate(at) if axis not in ranges)
     low, high = (
         np.asarray(end.reduce(box, tuple(ranges)), float)[points] for end in (np.fmin, np.fmax)

@@ -106,11 +106,8 @@ def hiding(softmax: Softmax, is_trusted: bool, at: Places) -> Mask | None:
         return None
     best = bounds(softmax.peaks, [*at[:keys], range(1), *at[keys + 1 :]]).low
     for queries, rows in enumerate(at):
-        if (
-            queries != keys
-            and len(rows) < shape[queries]
-            and not highest + _UNDERFLOW < np.min(best)
-        ):
+        is_cut = queries != keys and len(rows) < shape[queries]
+        if is_cut and not highest + _UNDERFLOW < np.min(best):
             diagonal = [*at]
             diagonal[queries] = own = np.asarray(rows)
             diagonal[keys] = np.clip(own + shape[keys] - shape[queries], 0, hidden.start - 1)

@@ -89,9 +89,8 @@ def _reshape(eqn: Equation, at: Places, old: Shape, _: int) -> list[Place]:
                 found[axis] = places[0]
             elif not any(isinstance(place, range) for place in places):
                 flat = np.ravel_multi_index(places, [new[i] for i in targets])
-                for i, place in zip(
-                    sources, np.unravel_index(flat, [old[i] for i in sources]), strict=True
-                ):
+                unravelled = np.unravel_index(flat, [old[i] for i in sources])
+                for i, place in zip(sources, unravelled, strict=True):
                     found[i] = place
             sources, targets = [], []
     return found

@@ -12,11 +12,11 @@ from tfops._core.dtypes import is_kind
 from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import Equation, bind
 from tfops._untile.amendments import stored
-from tfops._untile.forms.rows import Rows
 from tfops._untile.forms.form import Form, NoRule
 from tfops._untile.forms.joined import join
 from tfops._untile.forms.operations import apply
 from tfops._untile.forms.sums import accumulator, cast, times, total
+from tfops._untile.forms.tables import Rows
 
 
 def add_up(eqn: Equation, x: Form) -> Form:
@@ -63,13 +63,9 @@ def _along(mixed_axes: Callable[..., Iterable[int]]) -> Callable[..., list[Form]
 
 def add(eqn: Equation, x: Form, y: Form) -> Form:
     """XLA would otherwise add up a residual stream anew for each layer that reads it."""
-    (total,) = elementwise(eqn, x, y)
-    is_residual = isinstance(total, Rows) and all(each.shape == total.shape for each in (x, y))
-    return (
-        total.map(stored)
-        if is_residual and is_kind(eqn.outvars[0].aval.dtype, jnp.floating)
-        else total
-    )
+    (z,) = elementwise(eqn, x, y)
+    is_residual = isinstance(z, Rows) and x.shape == y.shape
+    return z.map(stored) if is_residual and is_kind(eqn.outvars[0].aval.dtype, jnp.floating) else z
 
 
 def cumulative(eqn: Equation, x: Form) -> Form:
@@ -91,9 +87,8 @@ def pad(eqn: Equation, x: Form, value: Form) -> Form:
         ends = [
             (low * (index == 0), high * (index == len(parts) - 1), n) for low, high, n in config
         ]
-        return apply(functools.partial(bind, eqn, padding_config=tuple(ends)), [part, value], axes)[
-            0
-        ]
+        pad_core = functools.partial(bind, eqn, padding_config=tuple(ends))
+        return apply(pad_core, [part, value], axes)[0]
 
     if len(parts) == 1 or min(config[axes[0]]) < 0:
         return apply(functools.partial(bind, eqn), [x, value], axes)[0]

@@ -163,10 +163,8 @@ def distribute(
             terms += _terms(wide, dtype, *(tiled, other)[:: -1 if side else 1])
         return sum_as(terms, wide.outvars[0].aval.dtype)
 
-    inputs, rewrites = (
-        [realised(interpreter, x) for x in (operands[1 - side], *addends)],
-        interpreter.journal.rewrites,
-    )
+    inputs = [realised(interpreter, x) for x in (operands[1 - side], *addends)]
+    rewrites = interpreter.journal.rewrites
     results = if_it_pays(Rewrite.computing(rule), interpreter, eqn, operands, inputs)
     if interpreter.journal.rewrites > rewrites:
         interpreter.outcome.note_unbuilt(addends, "add")

@@ -1,4 +1,4 @@
-"""Rules for gathers, and for the product with a one-hot array that stands for one."""
+"""The rule for gathers, which can pass copies on, or make them."""
 
 import functools
 import math
@@ -9,20 +9,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.dtypes import is_kind
 from tfops._core.shapes import is_static
-from tfops._jax.equations import Equation, bind, same_type, type_of
-from tfops._untile.amendments import amend
+from tfops._jax.equations import Equation, bind, same_type
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, build, expand_along, merge, plain
 from tfops._untile.forms.form import Form, NoRule, replaced
 from tfops._untile.forms.joined import join
 from tfops._untile.forms.layouts import Gathered
-from tfops._untile.forms.rows import Rows
-from tfops._untile.forms.sums import accumulator
-from tfops._untile.interpreter import Interpreter, attempt
+from tfops._untile.forms.tables import Rows
+from tfops._untile.interpreter import Interpreter
 from tfops._untile.past import bounds
-from tfops._untile.past.origins import made_by, realised
 from tfops._untile.rules.choice import Rewrite, if_it_pays
 from tfops._untile.values import Value
 
@@ -48,12 +44,8 @@ def _repeated_axis(eqn: Equation, indices: Value) -> int | None:
         return None
     (axis,), length = numbers.start_index_map, at[0]
     takes_rows = result == replaced(shape, axis, length) and numbers.collapsed_slice_dims == (axis,)
-    if (
-        not takes_rows
-        or axis in numbers.offset_dims
-        or not 0 < shape[axis] < length
-        or length % shape[axis]
-    ):
+    is_multiple = 0 < shape[axis] < length and length % shape[axis] == 0
+    if not (takes_rows and is_multiple) or axis in numbers.offset_dims:
         return None
     return axis if bounds.holds(indices, 0, np.arange(length) // (length // shape[axis])) else None
 
@@ -93,39 +85,37 @@ def _as_rows(passing: Any, ranges: list[range], eqn: Equation, x: Form, indices:
     if (x.has_copies or indices.has_copies) and (y := passing(eqn, x, indices)).has_copies:
         return y
     numbers, rank = eqn.params["dimension_numbers"], eqn.outvars[0].aval.ndim
-    paired, span = (
-        len(numbers.operand_batching_dims),
-        [i for i in range(rank) if i not in numbers.offset_dims],
-    )
-    if sorted(numbers.start_indices_batching_dims) != [*range(paired)] or span[-1] - span[0] >= len(
-        span
-    ):
+    paired = len(numbers.operand_batching_dims)
+    places = [i for i in range(rank) if i not in numbers.offset_dims]
+    first, last = places[0], places[-1]
+    if last - first >= len(places) or sorted(numbers.start_indices_batching_dims) != [
+        *range(paired)
+    ]:
         raise NoRule
-    at, counts = build(indices), [*map(len, ranges)]
-    if at.dtype.kind == "u":  # It must not turn negative.
-        at = jnp.minimum(at, jnp.iinfo(at.dtype).max // 2) if at.dtype.itemsize > 2 else at
-    at = at.astype(np.int64 if at.dtype.itemsize == 8 else np.int32)
-    starts = np.array([each.start for each in ranges], at.dtype)
-    at = jnp.clip(
-        at, *(lax.broadcast_to_rank(x, at.ndim) for x in (starts, starts + np.int32(counts) - 1))
-    )
-    rows = jnp.ravel_multi_index(
-        [at[..., i] - start for i, start in enumerate(starts)], counts, "clip"
-    )
+    at, counts = _clipped(build(indices), ranges), [*map(len, ranges)]
+    coordinates = [at[..., i] - each.start for i, each in enumerate(ranges)]
+    rows = jnp.ravel_multi_index(coordinates, counts, "clip")
 
-    # A row that no index picks repeats one that is picked, or a NaN in it would reach the gradient.
     def picked(rows: Array, at: Array) -> Array:
+        """A row that no index picks repeats another, or a NaN in it would reach the gradient."""
         return jnp.tile(at[0], (math.prod(counts), 1)).at[rows].set(at, mode="promise_in_bounds")
 
-    batch = rows.shape[:paired]
-    picks = jax.vmap(picked)(
-        rows.reshape(math.prod(batch), -1), at.reshape(math.prod(batch), -1, len(counts))
-    )
-    picks = picks.reshape(*batch, -1, *[1] * (len(span) - paired - 1), len(counts))
+    batch, tables = rows.shape[:paired], math.prod(rows.shape[:paired])
+    picks = jax.vmap(picked)(rows.reshape(tables, -1), at.reshape(tables, -1, len(counts)))
+    picks = picks.reshape(*batch, -1, *[1] * (last - first - paired), len(counts))
     # The op itself reads the rows, so those out of range have whatever value and gradient it gives.
     (table,) = bind(eqn, build(x), picks, indices_are_sorted=False, unique_indices=False)
-    table = jnp.moveaxis(lax.collapse(table, span[0], span[-1] + 1), span[0], 0)
-    return Rows.of(plain(table), Gathered(rows, paired), span[0])
+    table = jnp.moveaxis(lax.collapse(table, first, last + 1), first, 0)
+    return Rows.of(plain(table), Gathered(rows, paired), first)
+
+
+def _clipped(indices: Array, ranges: list[range]) -> Array:
+    """In a signed dtype that can also count the rows."""
+    dtype = np.int64 if indices.dtype.itemsize == 8 else np.int32
+    if jnp.iinfo(indices.dtype).max > jnp.iinfo(dtype).max:
+        indices = jnp.minimum(indices, jnp.iinfo(dtype).max)
+    ends = (np.array([each[end] for each in ranges], dtype) for end in (0, -1))
+    return jnp.clip(indices.astype(dtype), *(lax.broadcast_to_rank(x, indices.ndim) for x in ends))
 
 
 def _by_parts(are_within: Any, eqn: Equation, x: Form, indices: Form) -> Form:
@@ -176,67 +166,3 @@ def _of_copies(
     batches = iter(indices.axes[:last])
     sources = (offsets if i in numbers.offset_dims else batches for i in range(core.ndim))
     return Copies(core, tuple(map(next, sources)))
-
-
-def one_hot(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
-    """For `one_hot(indices) @ weights`. Only a CPU is known to gain, so others keep the product."""
-    summed, batch = eqn.params["dimension_numbers"]
-    if len(summed[0]) != 1 or batch[0] or not is_kind(eqn.outvars[0].aval.dtype, jnp.floating):
-        return None
-    found = ((side, _hot_indices(x, summed[side][0])) for side, x in enumerate(operands))
-    side, indices = next((pair for pair in found if pair[1]), (0, None))
-    if indices is None or eqn.invars[1 - side].aval.dtype != eqn.invars[side].aval.dtype:
-        return None
-    kind, shape = eqn.outvars[0].aval, eqn.invars[side].aval.shape
-    places = (*shape[: summed[side][0]], *shape[summed[side][0] + 1 :])
-
-    def looked_up() -> Array:
-        at = jnp.broadcast_to(
-            jnp.squeeze(realised(interpreter, indices).array, summed[side]), places
-        )
-        y = _rows_or_zeros(jnp.moveaxis(operands[1 - side].array, summed[1 - side][0], 0), at)
-        return jnp.moveaxis(
-            y, range(at.ndim), range(-at.ndim, 0) if side else range(at.ndim)
-        ).astype(kind.dtype)
-
-    def chosen() -> list[Value]:
-        product = functools.partial(bind, eqn, *(x.array for x in operands))
-        return [Value(lax.platform_dependent(cpu=looked_up, default=lambda: product()[0]))]
-
-    if (program := attempt(eqn, chosen)) is None:
-        return None
-    before = interpreter.costs.work([eqn])
-    saved = before - interpreter.costs.work(program.needed_for(lambda results: results))
-    if not interpreter.costs.pays(saved, before, 0):
-        return None
-    interpreter.journal.rewrites += 1
-    return [Value(program()[0].array, saved=saved)]
-
-
-def _hot_indices(x: Value, axis: int) -> Value | None:
-    """The integers that `x` compares with 0, 1, 2 and so on along `axis`, if it is one-hot."""
-    while conversion := made_by(x, "convert_element_type"):
-        (x,) = conversion.operands
-    comparison, length = made_by(x, "eq"), type_of(x.array).shape[axis]
-    for indices, classes in (comparison.operands, comparison.operands[::-1]) if comparison else ():
-        own, other = type_of(indices.array), type_of(classes.array)
-        is_constant = own.shape[axis : axis + 1] == (1,) and other.shape[axis : axis + 1] == (
-            length,
-        )
-        if is_constant and is_kind(own.dtype, np.integer) and is_static([length]):
-            return indices if bounds.holds(classes, axis, np.arange(length)) else None
-    return None
-
-
-def _rows_or_zeros(weights: Array, at: Array) -> Array:
-    def spoiled(table: Array) -> Array:
-        """The product multiplies every other row by 0, which makes NaN of what is not finite."""
-        is_wild = ~jnp.isfinite(table)
-        return jnp.where(is_wild.sum(0) > is_wild, np.nan, table)
-
-    table = jnp.pad(
-        weights.astype(accumulator(weights.dtype)), [(0, 1), *[(0, 0)] * (weights.ndim - 1)]
-    )
-    at = at.astype(jnp.promote_types(at.dtype, np.int32)) if at.dtype.itemsize < 4 else at
-    at = jnp.where((at >= 0) & (at < len(weights)), at, len(weights))
-    return amend(spoiled, table).at[at].get(mode="promise_in_bounds", wrap_negative_indices=False)

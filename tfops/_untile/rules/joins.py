@@ -26,14 +26,11 @@ def concatenate(
         def copies(count: int) -> Form:
             x = next(waiting)
             x = x.reshape((*x.shape[:axis], 1, *x.shape[axis:])) if is_stack else x
-            return x.tile(replaced([1] * len(x.shape), axis, count))
+            return x.tile(replaced([1] * len(x.shape), axis, count)) if count > 1 else x
 
         joined = [join([copies(count) for _, count in column], axis) for column in runs]
-        return (
-            join(joined, inner_axis + (is_stack and axis <= inner_axis))
-            if joined[1:]
-            else joined[0]
-        )
+        place = inner_axis + (is_stack and axis <= inner_axis)
+        return join(joined, place) if joined[1:] else joined[0]
 
     counts = tuple(tuple(count for _, count in column) for column in runs)
     rewrite = Rewrite.moving(rule, (inner_axis, counts), len(inputs) < sum(map(len, columns)))

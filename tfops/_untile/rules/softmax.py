@@ -19,7 +19,7 @@ from tfops._arrays.missing import missing_unless
 from tfops._jax.equations import Equation, bind
 from tfops._untile.forms import operations
 from tfops._untile.forms.copies import build, plain
-from tfops._untile.forms.form import Form, NoRule, place_in_product
+from tfops._untile.forms.form import Form, place_in_product
 from tfops._untile.forms.joined import join
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.past import masks, places

@@ -1,6 +1,7 @@
 """The rule that takes a sum before a product, as in `(x @ weights + bias).mean(0)`."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
@@ -80,9 +81,8 @@ class _Search:
             return of(operands[0])
         if name == "convert_element_type":
             old, new = eqn.invars[0].aval.dtype, eqn.outvars[0].aval.dtype
-            return (
-                of(operands[0]) if accumulator(old) == new and is_kind(old, jnp.floating) else None
-            )
+            widens = accumulator(old) == new and is_kind(old, jnp.floating)
+            return of(operands[0]) if widens else None
         if name == "transpose":
             order = eqn.params["permutation"]
             moved = self.total(operands[0], [order[axis] for axis in axes], depth)
@@ -93,13 +93,15 @@ class _Search:
                 *(f() if f else self._of_any(x, shape, axes) for f, x in pairs)
             )
         for side in {"mul": (0, 1), "div": (0,)}.get(name, ()):
-            factor = type_of(operands[1 - side].array).shape
-            if all(factor[axis : axis + 1] in ((), (1,)) for axis in axes) and (
-                term := of(operands[side])
-            ):
-                apply = jnp.multiply if name == "mul" else jnp.divide
-                return lambda: apply(term(), self._array(operands[1 - side]))  # noqa: B023
+            factor = operands[1 - side]
+            lengths = type_of(factor.array).shape
+            is_uniform = not lengths or all(lengths[axis] == 1 for axis in axes)
+            if is_uniform and (term := of(operands[side])):
+                return functools.partial(self._scaled, name, term, factor)
         return None
+
+    def _scaled(self, name: str, term: Total, factor: Value) -> Array:
+        return (jnp.multiply if name == "mul" else jnp.divide)(term(), self._array(factor))
 
     def _array(self, x: Value) -> Array:
         return lax.convert_element_type(realised(self.interpreter, x).array, self.dtype)

@@ -62,10 +62,8 @@ def convolve(eqn: Equation, image: Array, kernel: Array, axes: Mapping[int, list
 
     @functools.cache
     def of_phases(*chosen: Phase) -> Array:
-        taps, params = (
-            kernel,
-            {key: eqn.params[key] for key in ("window_strides", "padding", "rhs_dilation")},
-        )
+        taps = kernel
+        params = {key: eqn.params[key] for key in ("window_strides", "padding", "rhs_dilation")}
         for index, phase in zip(axes, chosen, strict=True):
             pieces = lax.split(taps, phase.taps, axis := numbers.rhs_spec[2 + index])
             taps = jnp.concatenate([_added(piece, axis) for piece in pieces], axis)
@@ -83,10 +81,9 @@ def _woven(stacked: Array, periods: Mapping[int, int]) -> Array:
     """Interleaves the results of all phases, which have so many along each of these axes."""
     shape, places = stacked.shape[1:], {axis: i for i, axis in enumerate(periods)}
     order = [i for axis in range(len(shape)) for i in (len(periods) + axis, places.get(axis))]
-    apart = stacked.reshape(*periods.values(), *shape).transpose(
-        [i for i in order if i is not None]
-    )
-    return apart.reshape([size * periods.get(axis, 1) for axis, size in enumerate(shape)])
+    apart = stacked.reshape(*periods.values(), *shape)
+    beside = apart.transpose([i for i in order if i is not None])
+    return beside.reshape([size * periods.get(axis, 1) for axis, size in enumerate(shape)])
 
 
 def _added(taps: Array, axis: int) -> Array:

@@ -32,6 +32,7 @@ _ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "relu": jax.nn.relu,
     "relu6": jax.nn.relu6,
 }
+_ENDS = ("start_indices", "limit_indices", "strides")
 
 
 class _Step(NamedTuple):
@@ -50,6 +51,7 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
     works = [costs.work([s.origin.eqn]) * _is_product(s.origin.eqn) for s in steps if s.origin.eqn]
     if not any(works) or not costs.pays((1 - kept) * sum(works), sum(works), 0):
         return None
+    inner = interpreter.fork()
 
     def cut(x: Value, along: int) -> Value:
         if starts:
@@ -57,8 +59,7 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
             return inner.call(
                 functools.partial(take, allow_negative_indices=False), x, starts[axis]
             )
-        ends = (eqn.params[key] and eqn.params[key][axis] for key in _ENDS)
-        start, stop, stride = ends
+        start, stop, stride = (eqn.params[key] and eqn.params[key][axis] for key in _ENDS)
         return inner.call(lambda x: lax.slice_in_dim(x, start, stop, stride or 1, along), x)
 
     def narrowed() -> list[Value]:
@@ -69,7 +70,6 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
         rest = {k: replaced(eqn.params[k], axis, n) for k, n in whole if eqn.params.get(k)}
         return [inner.call(lambda *xs: bind(eqn, *xs, **rest)[0], y, *starts)]
 
-    inner = interpreter.fork()
     if (program := attempt(eqn, narrowed)) is None:
         return None
     (usual,) = interpreter.step(eqn, [dataclasses.replace(x, origin=None) for x in operands])
@@ -79,9 +79,6 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
         return [usual]
     interpreter.journal.rewrites += 1
     return [_either(usual, program()[0], pays, either)]
-
-
-_ENDS = ("start_indices", "limit_indices", "strides")
 
 
 def _is_product(eqn: Equation) -> bool:
@@ -97,14 +94,11 @@ def _plan(x: Value, axis: int) -> list[_Step]:
         x, along = waiting.pop()
         if x.origin is None or along is None:
             continue
-        asked.setdefault(x.origin, []).append(along)
-        if (
-            asked[x.origin] == [along] * len(asked[x.origin])
-            and len(asked[x.origin]) == x.origin.readers.count
-        ):
-            if (needs := _needs(x, x.origin, along)) is not None:
-                steps.append(_Step(x.origin, along, needs))
-                waiting += needs
+        axes = asked[x.origin] = [*asked.get(x.origin, ()), along]
+        all_cut_alike = len(axes) == x.origin.readers.count and len({*axes}) == 1
+        if all_cut_alike and (needs := _needs(x, x.origin, along)) is not None:
+            steps.append(_Step(x.origin, along, needs))
+            waiting += needs
     return steps
 
 
@@ -125,17 +119,15 @@ def _needs(x: Value, origin: Origin, axis: int) -> list[Need] | None:
     elif name == "broadcast_in_dim":
         places = enumerate(eqn.params["broadcast_dimensions"])
         axes = [next((i for i, at in places if at == axis and shapes[0][i] != 1), None)]
+    elif name == "slice" and shapes[0][axis] == shape[axis]:
+        axes = [axis]
     elif name == "transpose":
         axes = [eqn.params["permutation"][axis]]
     elif name in ("reduce_max", "reduce_min", "reduce_sum"):
         axes = [[i for i in range(len(shapes[0])) if i not in eqn.params["axes"]][axis]]
     elif name == "squeeze" or (name == "reshape" and eqn.params["dimensions"] is None):
-        before = math.prod(shape[:axis])
-        axes = [
-            i
-            for i, n in enumerate(shapes[0])
-            if (math.prod(shapes[0][:i]), n) == (before, shape[axis])
-        ]
+        runs = [(math.prod(shapes[0][:i]), n) for i, n in enumerate(shapes[0])]
+        axes = [i for i, run in enumerate(runs) if run == (math.prod(shape[:axis]), shape[axis])]
     elif name == "dot_general":
         axes = _axes_of_product(eqn, axis)
     else:
@@ -176,21 +168,16 @@ def _run(
 
     for origin, axis, needs in reversed(steps):
         xs = [operand(*need) for need in needs]
-        if inside(origin):
-            done[origin] = xs[0]
-        else:
-            done[origin] = interpreter.call(
-                functools.partial(_resized, origin.eqn, axis, size), *xs
-            )
+        resized = functools.partial(_resized, origin.eqn, axis, size)
+        done[origin] = xs[0] if inside(origin) else interpreter.call(resized, *xs)
     return done[steps[0].origin]
 
 
 def _resized(eqn: Equation, axis: int, size: int, *xs: Array) -> Array:
     if function := _ELEMENTWISE.get(name_of(eqn)):
         return function(*xs)
-    shapes = {
-        k: replaced(eqn.params[k], axis, size) for k in ("new_sizes", "shape") if k in eqn.params
-    }
+    keys = eqn.params.keys() & {"limit_indices", "new_sizes", "shape"}
+    shapes = {key: replaced(eqn.params[key], axis, size) for key in keys}
     return bind(eqn, *xs, **shapes)[0]
 
 
