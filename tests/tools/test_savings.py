@@ -16,10 +16,10 @@ ROW, WEIGHTS = np.ones((1, 64), "f"), np.ones((64, 64), "f")
 
 def model(row, weights, count):
     removed = tfops.tile(row, [count, 1]) @ weights
-    copies = jnp.repeat(row, count, axis=0)
+    copies = jnp.repeat(row, 2 * count, axis=0)
     blocked = clipped(jnp.where(copies > 0, copies, 0.0))
     small = jnp.tile(row[:, :2], [2, 1]) @ weights[:2]
-    return jnp.tanh(removed @ weights).sum() + blocked.sum() + small.sum(), jnp.tile(row, [3, 1])
+    return jnp.tanh(removed @ weights), blocked @ weights, small, jnp.tile(row, [9, 1])
 
 
 def line(offset):
@@ -30,17 +30,76 @@ def lines(explanation):
     return [" ".join(text.split()) for text in str(explanation).splitlines()]
 
 
-def test_lists_each_tile_with_its_line_and_fate():
+def test_leads_with_a_miss_and_lists_the_tiles_by_size():
     found = lines(tfops.explain(tfops.untile(model), ROW, WEIGHTS, count=200))
     assert found[:-2] == [
         "untile(model)",
-        f"{line(1)} float32[1, 64] to float32[200, 64]: removed",
-        f"{line(2)} float32[1, 64] to float32[1, 200, 64]: "
+        "missed up to 99% of the FLOPs that are left: the custom_vjp clipped needs them built, at "
+        f"{line(3)}. Give it a custom_jvp, or use a function that JAX can differentiate.",
+        f"{line(2)} float32[1, 64] to float32[1, 400, 64]: "
         f"built for the custom_vjp clipped at {line(3)}",
-        f"{line(4)} float32[1, 2] to float32[2, 2]: "
-        f"built for dot_general at {line(4)}, where removing it would not pay",
-        f"{line(5)} float32[1, 64] to float32[3, 64]: built, since it is a result",
+        f"{line(1)} float32[1, 64] to float32[200, 64]: removed",
+        f"{line(5)} float32[1, 64] to float32[9, 64]: built, since it is a result",
+        "smaller tiles 0 removed, 1 built",
     ]
+
+
+def test_says_where_removing_a_tile_would_not_pay():
+    function = tfops.untile(lambda row: jnp.tile(row, [2, 1]) @ WEIGHTS)
+    assert lines(tfops.explain(function, ROW))[1].endswith("where removing it would not pay")
+
+
+def dropped(x):
+    return x * jax.random.bernoulli(jax.random.key(0), 0.9, x.shape) / 0.9
+
+
+def padded_attention(x):
+    x = jnp.concatenate([x, jnp.arange(16.0 * 8 * 64).reshape(16, 8, 64)], 1)
+    visible = jnp.tri(72, dtype=bool) & (x[:, None, :, 0] > 0)
+    return jax.nn.softmax(jnp.where(visible, x @ x.mT, -1e9)) @ x
+
+
+OBSTACLES = {
+    "dropout makes": dropped,
+    "may hide a whole row.*trust_masks=True": padded_attention,
+    "may be out of range": lambda x: x[x[0, 0, :16].astype(int)],
+    "fft needs them built": lambda x: jnp.fft.fft(x).real,
+}
+
+
+def misses(between, **options):
+    def function(x, weights):
+        y = between(jnp.tile(x, [16, 1, 1]))
+        return jnp.tanh(jnp.tanh(y @ weights) @ weights.T)
+
+    found = tfops.explain(tfops.untile(function, **options), WEIGHTS[None], np.ones((64, 512), "f"))
+    return [text for text in lines(found) if text.startswith("missed")]
+
+
+@pytest.mark.heavy_after(1)
+@pytest.mark.parametrize("cause", OBSTACLES)
+def test_names_what_stops_the_copies(cause):
+    (miss,) = misses(OBSTACLES[cause])
+    assert re.match(f"missed up to [7-9].% .*{cause}", miss)
+
+
+@pytest.mark.heavy
+def test_the_dearest_miss_comes_first():
+    wide = np.ones((64, 2048), "f")
+    found = misses(lambda x: dropped(clipped(x) @ wide @ wide.T))
+    assert ["clipped" in found[0], "dropout" in found[1]] == [True, True]
+
+
+@pytest.mark.heavy
+def test_nothing_is_missed_where_the_copies_pass_or_must_differ():
+    assert not misses(padded_attention, trust_masks=True)
+    assert not misses(lambda x: x * jax.random.normal(jax.random.key(0), x.shape))
+
+
+def test_a_transposed_convolution_does_not_count_its_zeros():
+    function = tfops.untile(lambda x, kernel: jax.lax.conv_transpose(x, kernel, [2], "SAME"))
+    found = lines(tfops.explain(function, WEIGHTS[None], np.ones((4, 64, 8), "f")))
+    assert found[-2].startswith(f"FLOPs {2 * 64 * 4 * 64 * 8:,} before")
 
 
 @pytest.mark.parametrize("products", [2, 6], ids=["forward", "gradient"])

@@ -18,9 +18,13 @@ R = TypeVar("R")
 
 @dataclasses.dataclass(eq=False)
 class Observer:
-    """Collects the journal of each untiled call. With `rewrites` off, the calls run as written."""
+    """Collects the journal of each untiled call. With `rewrites` off, the calls run as written.
+
+    `options` go to `rewrite.run`.
+    """
 
     rewrites: bool
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)
     journals: list[Any] = dataclasses.field(default_factory=list)
 
 
@@ -42,13 +46,16 @@ def _rewriter() -> Callable[..., Any] | None:
 def untile(function: Callable[P, R], *, trust_masks: bool = False) -> Callable[P, R]:
     """Makes a function faster by not building the copies that it asks for.
 
-    Where `tile`, `fill`, `repeat` or `broadcast_to` (of tfops or of `jax.numpy`) copies an array,
-    the arithmetic that follows is done once, and not once for each copy. An op through which
-    copies cannot pass gets them built, and runs as it did. A rewrite is kept only if an estimate
-    of the work says that it pays, so small tiles stay. `tfops.explain(untiled, *args)` tells what
-    became of each tile.
+    Where an array is copied, the arithmetic that follows is done once, and not once for each copy.
+    Copies come from `tile`, `fill`, `repeat` and `broadcast_to` (of tfops or of `jax.numpy`), from
+    gathers, and from nearest upsampling. So a prompt that several answers share goes once through a
+    causal transformer. And where only a slice or a sum of a product is used, that is taken first.
 
-    Only the order of sums changes, so results can differ in their last bits.
+    An op through which copies cannot pass gets them built, and runs as it did. A rewrite is kept
+    only if an estimate of the work says that it pays, so small tiles stay.
+    `tfops.explain(untiled, *args)` tells what became of each tile, and what would save more.
+
+    The order of sums changes, so results can differ in their last bits.
 
     Put `jax.jit` outside it: where ops run one by one, there is no program to make faster, and
     `function` is simply called. Put it inside `jax.grad`, so that the gradient is that of the
@@ -57,6 +64,9 @@ def untile(function: Callable[P, R], *, trust_masks: bool = False) -> Callable[P
     Args:
         function: Any callable, such as a loss, a method, or a Flax, Equinox or Keras model. Its
             arguments and results can be anything, and none needs to be marked as static.
+        trust_masks: Whether to share a prompt even where its attention mask may hide a whole row,
+            as with padding on the left, or is as weak as -1e4. Say so only if no result depends on
+            a row that is all masked, since such rows change.
 
     Returns:
         A function with the same signature and results.
@@ -82,7 +92,8 @@ def untile(function: Callable[P, R], *, trust_masks: bool = False) -> Callable[P
         watching, rewrite = observer.value, _rewriter()
         if rewrite is None or (watching and not watching.rewrites):
             return function(*args, **kwargs)
-        result, journal = rewrite(lambda: function(*args, **kwargs), trusts_masks=trust_masks)
+        options = {"trusts_masks": trust_masks, **(watching.options if watching else {})}
+        result, journal = rewrite(lambda: function(*args, **kwargs), **options)
         if watching and journal:
             watching.journals.append(journal)
         return result

@@ -96,7 +96,7 @@ class Interpreter:
         self, eqn: Equation, values: Sequence[Value], unprofitable: bool = False
     ) -> list[Any]:
         """The arrays of `values`, with a note that `eqn` is what needs them."""
-        self.journal.note_built(values, Built(self.site(eqn), _name(eqn), unprofitable))
+        self.journal.note_built(values, Built(self.site(eqn), called(eqn), unprofitable))
         return [value.array for value in values]
 
     def site(self, eqn: Equation) -> Source:
@@ -113,7 +113,7 @@ def attempt(eqn: Equation, rewritten: Callable[..., list[Value]], *args: Any) ->
     return program if all(same_type(x.array, y.aval) for x, y in pairs) else None
 
 
-def _name(eqn: Equation) -> str:
+def called(eqn: Equation) -> str:
     """What `explain` calls the op."""
     if "call_jaxpr" not in eqn.params:
         return eqn.primitive.name

@@ -16,6 +16,7 @@ from jax.core import Tracer
 from tfops._core.snapshots import snapshot
 from tfops._core.trees import flatten
 from tfops._jax import interception
+from tfops._jax.equations import Equation
 from tfops._jax.programs import pruned
 from tfops._jax.tracers import untraced
 from tfops._untile import table, work
@@ -26,13 +27,16 @@ from tfops._untile.values import Built, Journal, Value, note_read, tiles_of
 
 
 def run(
-    call: Callable[[], Any], costs: work.Costs = work.CPU, trusts_masks: bool = False
+    call: Callable[[], Any],
+    costs: work.Costs = work.CPU,
+    trusts_masks: bool = False,
+    interpreter: Callable[..., Interpreter] = Interpreter,
 ) -> tuple[Any, Journal | None]:
     """The result of `call()`, and what became of its tiles, or None if no program is staged."""
     if not interception.is_staging():
         return call(), None
     journal = Journal()
-    rewriter = _Rewriter(Interpreter(table.TABLE, costs, journal, journal, trusts_masks))
+    rewriter = _Rewriter(interpreter(table.TABLE, costs, journal, journal, trusts_masks))
     try:
         with interception.intercepted(rewriter):
             result = call()
@@ -76,14 +80,18 @@ class _Rewriter:
         return arrays if primitive.multiple_results else arrays[0]
 
     def call(self, call: interception.Call, args: list[Any]) -> list[Any]:
-        name, operands = call.primitive.name, [*map(self.value, args)]
+        name, operands, site = call.primitive.name, [*map(self.value, args)], interception.here()
+
+        def step(eqn: Equation, operands: list[Value]) -> list[Value]:
+            return self.interpreter.step(eqn.replace(source_info=site), operands)
+
         if self.interpreter.rules(name, operands) or is_known(name, call.name):
-            results = interception.walk(call.stage(*args), operands, self.interpreter.step, Value)
+            results = interception.walk(call.stage(*args), operands, step, Value)
             return [*map(self._remember, results)]
         note_read(operands)
         if tiles_of(operands):
             op = f"the {name.removesuffix('_call')} {call.name}"
-            self.interpreter.journal.note_built(operands, Built(interception.here(), op))
+            self.interpreter.journal.note_built(operands, Built(site, op))
         return call.bind(*args)
 
     def value(self, x: Any) -> Value:

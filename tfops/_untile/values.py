@@ -51,7 +51,7 @@ class Origin:
         opened: For a call or an argument, the same array on its other side, if any rule has asked.
     """
 
-    eqn: Equation | None
+    eqn: Equation
     operands: Sequence["Value"]
     index: int = 0
     readers: Readers = dataclasses.field(default_factory=Readers)
@@ -150,12 +150,14 @@ class Journal:
     """The tiles met, each with the first reason to build it, and how many rewrites paid.
 
     Attributes:
+        reach: For some tiles, the size of the largest array that their copies went on to fill.
         paired: The tiles whose pairwise distances have a derivative that goes by blocks.
         is_complete: Whether the function has returned.
     """
 
     tiles: dict[Tile, Built | None] = dataclasses.field(default_factory=dict)
     rewrites: int = 0
+    reach: dict[Tile, int] = dataclasses.field(default_factory=dict)
     paired: set[Tile] = dataclasses.field(default_factory=set)
     is_complete: bool = False
 
@@ -173,6 +175,9 @@ class Journal:
         for tile in tiles_of(values):
             if (reason := self.tiles.get(tile)) and reason.op == op:
                 self.tiles[tile] = None
+
+    def note_reach(self, tiles: Iterable[Tile], size: int) -> None:
+        self.reach |= {tile: max(size, self.reach.get(tile, 0)) for tile in tiles}
 
     def has_removed(self, tiles: Iterable[Tile]) -> bool:
         return not any(map(self.tiles.get, tiles))

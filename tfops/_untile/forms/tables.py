@@ -66,8 +66,8 @@ class Rows(Form):
         """For a `table` whose rows lie along one axis, which is the first."""
         rest, count = table.shape[1:], len(layout.shape)
         padded = table.reshape((table.shape[0], *[1] * (count - 1), *rest))
-        rows = Rows(padded, layout, 0, layout.shape)
-        rows = rows.transpose(_back(range(start, start + count), len(rows.shape)))
+        order = _back(range(start, start + count), len(padded.shape))
+        rows = Rows(padded, layout, 0, layout.shape).transpose(order)
         return rows.reshape(rows.shape)  # This takes axes of length 1 off both ends of the span.
 
     @property

@@ -46,7 +46,7 @@ class Search:
 
     Attributes:
         products: What the results of matrix products are taken not to exceed.
-        overwhelming: If one term of a sum is below this, the other is taken to be at most `products`.
+        overwhelming: Beside a term below this, the other is taken to be at most `products`.
     """
 
     products: float = np.inf

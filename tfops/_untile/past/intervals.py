@@ -125,10 +125,9 @@ def _remainder(x: Bounds, y: Bounds) -> Bounds:
     return Bounds(0.0, np.minimum(x.high, y.high - 1)) if _are_counts(x, y) else unknown(np.float64)
 
 
+_KEEPING = "convert_element_type reshard sharding_constraint stop_gradient".split()
 _ANY_KIND: dict[str, Callable[..., Bounds]] = {
-    **dict.fromkeys(
-        "convert_element_type reshard sharding_constraint stop_gradient".split(), lambda x: x
-    ),
+    **{name: lambda x: x for name in _KEEPING},
     "add": _at_corners(np.add),
     "sub": _at_corners(np.subtract),
     "mul": _product,
@@ -159,7 +158,7 @@ OPERATIONS: dict[type, dict[str, Callable[..., Bounds]]] = {
     jnp.floating: {
         **_ANY_KIND,
         "floor": _at_corners(np.floor),
-        "div": _rough(np.divide, np.finfo(np.float32).tiny),
+        "div": _rough(np.divide, float(np.finfo(np.float32).tiny)),
         "log": _rough(np.log, 0),
         "rsqrt": _rough(lambda x: 1 / np.sqrt(x), 0),
         "sqrt": _rough(np.sqrt, 0),

@@ -86,7 +86,7 @@ def softmax_in(call: Origin) -> Softmax | None:
         weights = choice.operands[2]
     quotient = made_by(weights, "div")
     exponential = quotient and made_by(quotient.operands[0], "exp")
-    return exponential and softmax_behind(exponential.operands[0])
+    return softmax_behind(exponential.operands[0]) if exponential else None
 
 
 def hiding(softmax: Softmax, is_trusted: bool, at: Places) -> Mask | None:
@@ -118,7 +118,7 @@ def hiding(softmax: Softmax, is_trusted: bool, at: Places) -> Mask | None:
 
 
 def hidden_weights(weights: Value, is_trusted: bool, at: Places) -> Mask | None:
-    """Whether a box holds only weights that a mask has made 0, and that were then at most scaled."""
+    """Whether a box holds only weights that a mask has made 0, and that were at most scaled."""
     while origin := behind(weights).origin:
         name, weights = name_of(origin.eqn), origin.operands[0] if origin.operands else weights
         if name in ("exp", "softmax"):

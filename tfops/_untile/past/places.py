@@ -34,7 +34,7 @@ def in_broadcast(at: Places, shape: Shape) -> list[Place]:
 
 
 def before_move(origin: Origin, at: Places) -> list[Place] | None:
-    """The places in the op's first operand that hold the same elements. None unless it is a move."""
+    """The places of the same elements in the op's first operand. None unless it is a move."""
     eqn: Any = origin.eqn
     if (follow := _MOVES.get(eqn.primitive.name)) is None:
         return None
@@ -77,7 +77,8 @@ def _reshape(eqn: Equation, at: Places, old: Shape, _: int) -> list[Place]:
     new, found = eqn.outvars[0].aval.shape, everywhere(old)
     if (eqn.primitive.name == "reshape" and eqn.params["dimensions"]) or not math.prod(old):
         return found
-    sources, targets = [], []
+    sources: list[int] = []
+    targets: list[int] = []
     waiting = [axis for axis, size in enumerate(new) if size != 1]
     for axis in (axis for axis, size in enumerate(old) if size != 1):
         sources.append(axis)

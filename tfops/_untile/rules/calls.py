@@ -64,8 +64,8 @@ def _call(
     return [dataclasses.replace(y, array=x) for x, y in zip(arrays, results, strict=True)]
 
 
-def _contents(x: Value) -> Any:
-    return x.array, x.form, x.terms, x.pending
+def _contents(x: Value) -> dict[str, Any]:
+    return {"array": x.array, "form": x.form, "terms": x.terms, "pending": x.pending}
 
 
 def _traced(
@@ -75,9 +75,7 @@ def _traced(
 
     def body(*contents: Any) -> list[Value]:
         pairs = zip(contents, operands, strict=True)
-        return inner.run(
-            eqn.params["jaxpr"], [Value(*own, x.saved, x.tiles, x.origin) for own, x in pairs]
-        )
+        return inner.run(eqn.params["jaxpr"], [dataclasses.replace(x, **own) for own, x in pairs])
 
     types = jax.tree.map(jax.typeof, [*map(_contents, operands)])
     leaves, tree = jax.tree.flatten(types)

@@ -114,6 +114,7 @@ def if_it_pays(
         interpreter.journal.tiles[tile] = None
     elif costs.pays(saved, before, min(2 * trial.building, costs.building * sum(sizes))):
         interpreter.journal.rewrites += 1
+        interpreter.outcome.note_reach(tiles, max(sizes))
         return [dataclasses.replace(y, saved=saved) for y in trial.run(*arguments)]
 
     # The form may yet pay further on. If the array is needed as well, the op runs twice.

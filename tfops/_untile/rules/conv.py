@@ -58,9 +58,8 @@ def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: np.dtype) -> For
     (batch, channels, *spatial), _, (out_batch, _, *out_spatial) = numbers
     if len(parts := image.parts_along([batch])) > 1:
         return join((_convolve(eqn, part, kernel, dtype) for part in parts), out_batch)
-    if numbers.lhs_spec == numbers.out_spec and all(
-        _is_pointwise(eqn, i) for i in range(len(spatial))
-    ):
+    is_dense = all(_is_pointwise(eqn, index) for index in range(len(spatial)))
+    if is_dense and numbers.lhs_spec == numbers.out_spec:
         convolve = functools.partial(bind, eqn, preferred_element_type=dtype)
         return apply(lambda core: convolve(core, kernel), [image], [channels])[0]
     x = merge(image)
@@ -74,14 +73,13 @@ def _convolve(eqn: Equation, image: Form, kernel: Array, dtype: np.dtype) -> For
         if factors.core_length(x.axes[axis]) == 1 and (short := _shorten(eqn, index)):
             shortened[out_axis] = short
             x = x.with_axis(axis, factors.copies(short.length), x.core)
-        elif (inner := x.axes[axis][1:][-1:]) and inner[0].copied:
-            if phases := upsampling.phases(eqn, index, inner[0].size):
-                upsampled[index] = phases
-                x = x.with_axis(axis, x.axes[axis][:-1], x.core)
+        elif phases := upsampling.phases(eqn, index, x.axes[axis]):
+            upsampled[index] = phases
+            x = x.with_axis(axis, x.axes[axis][:-1], x.core)
     core = expand_along(x, mixed).core
     if upsampled:  # The taps are added up, and so must be as wide as any other partial sum.
-        wide = (each.astype(partial_dtype(eqn)) for each in (core, kernel))
-        core = upsampling.convolve(eqn, *wide, upsampled).astype(dtype or core.dtype)
+        small, taps = (each.astype(partial_dtype(eqn)) for each in (core, kernel))
+        core = upsampling.convolve(eqn, small, taps, upsampled).astype(dtype or core.dtype)
     else:
         (core,) = bind(eqn, core, kernel, preferred_element_type=dtype)
     result: Form = Copies(

@@ -205,7 +205,7 @@ def _judge(steps: list[_Step], kept: float, costs: work.Costs) -> Callable[[], b
     return pays
 
 
-def _either(usual: Value, narrowed: Value, pays: Callable[[], bool], choose: Any) -> Value:
+def _either(usual: Value, narrowed: Value, pays: Callable[[], bool | None], choose: Any) -> Value:
     """A value that is one or the other, and that keeps its copies if they are most of it."""
     if usual.form is None or 2 * usual.held > usual.array.size:
         return Value(choose(usual.array, narrowed.array, pays))

@@ -147,9 +147,9 @@ def distribute(
 
     A difference is left alone, since that of two close points would be lost in their products.
     """
-    for side, x in enumerate(operands):
-        addends = _addends(x)
-        if len(addends) > 1 and 2 * sum(each.held for each in addends) <= x.held:
+    for side in (0, 1):
+        addends = _addends(operands[side])
+        if len(addends) > 1 and 2 * sum(x.held for x in addends) <= operands[side].held:
             break
     else:
         return None

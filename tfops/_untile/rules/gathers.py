@@ -88,9 +88,8 @@ def _as_rows(passing: Any, ranges: list[range], eqn: Equation, x: Form, indices:
     paired = len(numbers.operand_batching_dims)
     places = [i for i in range(rank) if i not in numbers.offset_dims]
     first, last = places[0], places[-1]
-    if last - first >= len(places) or sorted(numbers.start_indices_batching_dims) != [
-        *range(paired)
-    ]:
+    are_paired_first = sorted(numbers.start_indices_batching_dims) == [*range(paired)]
+    if last - first >= len(places) or not are_paired_first:
         raise NoRule
     at, counts = _clipped(build(indices), ranges), [*map(len, ranges)]
     coordinates = [at[..., i] - each.start for i, each in enumerate(ranges)]

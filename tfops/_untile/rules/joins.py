@@ -49,7 +49,7 @@ def _runs(xs: Sequence[Value]) -> list[tuple[Value, int]]:
 
 
 def _shared_columns(xs: list[Value], outer: int | None) -> tuple[int, list[Sequence[Value]]] | None:
-    """If each array joins the same part to its own, as a prompt to an answer: the axis and parts."""
+    """If each array joins one shared part, such as a prompt, to its own: the axis and parts."""
     cuts, rows = set(), []
     for x in xs:
         if (origin := made_by(x, "concatenate")) is None:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
 from tfops._arrays.missing import missing_unless
@@ -126,13 +125,13 @@ def _by_bands(
 
 
 def _checked(seen: Form, hidden: Form, keys: int) -> Form:
-    """`seen`, or NaN if the scores are so large that the mask does not hide what it was taken to."""
+    """`seen`, or NaN if the scores are so large that they break through the mask."""
 
     def best(x: Form) -> Array:
         return build(x.reduce([keys], lambda core, _: lax.stop_gradient(core).max(keys)))
 
     leaks = jnp.any(best(hidden) > best(seen) - _NEGLIGIBLE)
-    return seen.map(lambda core: core * missing_unless(~leaks, np.ones((), core.dtype)))
+    return seen.map(lambda core: core * missing_unless(~leaks, jnp.ones((), core.dtype)))
 
 
 def weighted_sum(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> Any:

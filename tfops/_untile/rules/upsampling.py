@@ -18,6 +18,7 @@ from jax import Array, lax
 from tfops._core.dtypes import is_kind
 from tfops._core.shapes import is_static
 from tfops._jax.equations import Equation, bind
+from tfops._untile.forms.factors import Axis
 from tfops._untile.forms.form import NoRule, replaced
 
 _MOST_CONVOLUTIONS = 128
@@ -32,14 +33,17 @@ class Phase(NamedTuple):
     padding: tuple[int, int]
 
 
-def phases(eqn: Equation, index: int, factor: int) -> list[Phase] | None:
+def phases(eqn: Equation, index: int, axis: Axis) -> list[Phase] | None:
     """Those of one axis of the image, or None if no two taps or outputs would share any work."""
+    if len(axis) < 2 or not axis[-1].copied:
+        return None
+    factor = axis[-1].size
     params, numbers = eqn.params, eqn.params["dimension_numbers"]
     image, kernel, result = (x.aval.shape for x in (*eqn.invars, *eqn.outvars))
     length, taps = image[numbers.lhs_spec[2 + index]], kernel[numbers.rhs_spec[2 + index]]
     outputs, (low, _) = result[numbers.out_spec[2 + index]], params["padding"][index]
     stride, dilation = params["window_strides"][index], params["rhs_dilation"][index]
-    if not is_static([length, taps, outputs, low]) or params["lhs_dilation"][index] != 1:
+    if not is_static([length, taps, outputs, low, factor]) or params["lhs_dilation"][index] != 1:
         return None
     if dilation >= factor:
         return None
