@@ -25,9 +25,11 @@ from benchmarks.untile import suites as untile
 
 SUITES = {
     "untile": untile.held_out,
+    "untile-today": untile.of_today,
     "untile-tuning": untile.tuned_on,
     "untile-forward": untile.forward_memory,
     "untile-cost": untile.cost,
+    "untile-compile": untile.compile_time,
     "untile-enzyme": untile.enzyme,
     "gradient": gradient.alone,
     "steps": gradient.steps,

@@ -13,7 +13,7 @@ import numpy as np
 import tfops
 from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
-from benchmarks.untile import blocks, distances, networks, tuning
+from benchmarks.untile import blocks, distances, networks, today, today_tuning, tuning
 from benchmarks.untile.layers import Model, loss_of
 from tfops._jax.programs import pruned
 from tfops._untile import work
@@ -65,7 +65,9 @@ def race_models(
 def conclude(table: Table) -> Table:
     names = [name for name in table.rows[0] if name.startswith(("FLOP", "speed", "vs"))]
     means = {name: mean(table.column(name)) for name in names}
-    return table.conclude(means | {f"worst {name}": min(table.column(name)) for name in names[1:]})
+    worst = {f"worst {name}": min(table.column(name)) for name in names[1:]}
+    memory = max(row["untile MB"] / row["plain MB"] for row in table.rows if row["plain MB"])
+    return table.conclude(means | worst | {"worst share of temporaries": memory})
 
 
 def held_out(_: Any, rounds: int) -> Iterator[Table]:
@@ -74,9 +76,13 @@ def held_out(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: pairwise distances", distances.BLOCKS, rounds)
 
 
+def of_today(_: Any, rounds: int) -> Iterator[Table]:
+    yield race_models("untile: today's networks", today.NETWORKS, rounds)
+
+
 def forward_memory(*_: Any) -> Iterator[Table]:
     table = Table("untile: temporaries of the forward pass alone")
-    for model in networks.NETWORKS:
+    for model in [*networks.NETWORKS, *today.NETWORKS]:
         loss, args = loss_of(model.forward), model.arrays()
         plain, untiled = (
             _megabytes(jax.jit(f).lower(*args).compile()) for f in (loss, tfops.untile(loss))
@@ -87,6 +93,7 @@ def forward_memory(*_: Any) -> Iterator[Table]:
 
 def tuned_on(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: the blocks that it was tuned on", tuning.BLOCKS, rounds)
+    yield race_models("untile: the networks that it was tuned on", today_tuning.NETWORKS, rounds)
 
 
 def enzyme(_: Any, rounds: int) -> Iterator[Table]:
@@ -113,9 +120,16 @@ def cost(_: Any, rounds: int) -> Iterator[Table]:
         table.add(model.name, contest(loss, args, rounds, {}) | {"changed": changed})
     yield conclude(table)
 
+    yield race_models("untile: near misses", today_tuning.NEAR_MISSES, rounds)
+
+
+def compile_time(*_: Any) -> Iterator[Table]:
     table = Table("untile: tracing and compiling the gradient of 48 transformer layers, in seconds")
-    for name, shared_heads in {"grouped queries": 2, "no copies to remove": 8}.items():
-        model = Model(name, partial(networks.transformer, layers=48, shared_heads=shared_heads))
+    for model in [
+        Model("a shared prompt", partial(today_tuning.grpo, by_hand=False, layers=48)),
+        Model("grouped queries", partial(networks.transformer, layers=48, shared_heads=2)),
+        Model("no copies to remove", partial(networks.transformer, layers=48, shared_heads=8)),
+    ]:
         args, row = model.arrays(), {}
         for way, wrap in {"plain": lambda f: f, "untile": tfops.untile}.items():
             jax.clear_caches()
@@ -124,7 +138,7 @@ def cost(_: Any, rounds: int) -> Iterator[Table]:
             row[f"{way} trace"] = time.perf_counter() - start
             lowered.compile()
             row[f"{way} all"] = time.perf_counter() - start
-        table.add(name, row | {"ratio": row["untile all"] / row["plain all"]})
+        table.add(model.name, row | {"ratio": row["untile all"] / row["plain all"]})
     yield table.conclude({"worst ratio": max(table.column("ratio"))})
 
 

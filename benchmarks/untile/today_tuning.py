@@ -27,7 +27,7 @@ def attention(visible: Array, q: Array, k: Array, v: Array) -> Array:
     return jnp.einsum("bhqk,bkhd->bqhd", weights, v)
 
 
-def grpo(net: Net, by_hand: bool, layers: int = 2, width: int = 256, causal: bool = True) -> Array:
+def grpo(net: Net, by_hand: bool, layers: int = 2, width: int = 256) -> Array:
     """GPT-2 on two prompts of 128 tokens, each with eight answers of 32."""
     prompts, answers = net.indices("prompts", 2000, 2, 128), net.indices("answers", 2000, 16, 32)
     words, places = net.weight("words", 2000, width, scale=0.1), net.weight("places", 160, width)
@@ -38,7 +38,7 @@ def grpo(net: Net, by_hand: bool, layers: int = 2, width: int = 256, causal: boo
         logits = net.norm("last", twins.before_each_answer_token(*states)) @ words.T
     else:
         x = words[jnp.concatenate([jnp.repeat(prompts, 8, 0), answers], 1)] + places
-        visible = jnp.tri(160, k=0 if causal else 160, dtype=bool)
+        visible = jnp.tri(160, dtype=bool)
         for name in names:
             x = gpt_block(net, name, x, None, partial(attention, visible))
         logits = (net.norm("last", x) @ words.T)[:, 127:-1]
@@ -85,6 +85,31 @@ def bag_of_words(net: Net, by_hand: bool) -> Array:
     return net.dense("out", x.mean(1), 256) if by_hand else net.dense("out", x, 256).mean(1)
 
 
+def encoder(net: Net, is_padded: bool, prompt: int = 64, count: int = 8) -> Array:
+    """Every token's state is used, and the mask does not let the prompt be shared."""
+    prompts = net.indices("prompts", 2000, 16 // count, prompt)
+    answers = net.indices("answers", 2000, 16, 64)
+    tokens = jnp.concatenate([jnp.repeat(prompts, count, 0), answers], 1)
+    x = net.weight("words", 2000, 256)[tokens] + net.weight("places", prompt + 64, 256)
+    visible = (tokens > 99)[:, None, None] & jnp.tri(prompt + 64, dtype=bool) if is_padded else True
+    for name in "01":
+        x = gpt_block(net, name, x, None, partial(attention, visible))
+    return x
+
+
+def narrow_decoder(net: Net, width: int) -> Array:
+    x = net.weight("image", 8, 32, 32, width)
+    for stage in "01":
+        x = relu(net.conv(stage, jnp.repeat(jnp.repeat(x, 2, 1), 2, 2), 3, width))
+    return x
+
+
+def two_copies(net: Net) -> Array:
+    x = net.weight("rows", 50_000, 16)
+    views = net.dense("in", jnp.stack([x, x]), 16) + net.weight("views", 2, 1, 16)
+    return net.mlp("out", views, 16, 16)
+
+
 NETWORKS = [
     twinned("GRPO on GPT-2", grpo),
     twinned("MeshGraphNets", mesh_graph_net),
@@ -93,7 +118,11 @@ NETWORKS = [
 ]
 # Each starts like one of those, and then has little or nothing to gain.
 NEAR_MISSES = [
-    Model("a prompt that sees its answers", partial(grpo, by_hand=False, causal=False)),
-    Model("the same, in one layer", partial(grpo, by_hand=False, causal=False, layers=1)),
+    Model("a prompt that sees its answers", partial(encoder, is_padded=False)),
+    Model("padding on the left", partial(encoder, is_padded=True)),
+    Model("a short prompt", partial(encoder, is_padded=True, prompt=8, count=2)),
     Model("two edges for each node", partial(mesh_graph_net, by_hand=False, count=4000, degree=2)),
+    Model("a narrow upsampled image", partial(narrow_decoder, width=4)),
+    Model("a less narrow one", partial(narrow_decoder, width=16)),
+    Model("two narrow copies", two_copies),
 ]

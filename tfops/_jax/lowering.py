@@ -109,9 +109,9 @@ def lower_each_time(primitive: Any, rule: Callable[..., Any]) -> None:
 def lower_on_cpu(primitive: Any, lower: Callable[..., jax.Array]) -> None:
     """Registers `lower` for the CPU. With the parameters, it gets `device_count` as `devices`."""
 
-    def on_cpu(context: Any, x: Any, **params: Any) -> Any:
+    def on_cpu(context: Any, *xs: Any, **params: Any) -> Any:
         rule = mlir.lower_fun(lower, multiple_results=False)
-        return rule(context, x, devices=device_count(context), **params)
+        return rule(context, *xs, devices=device_count(context), **params)
 
     mlir.register_lowering(primitive, on_cpu, platform="cpu")
 

@@ -122,9 +122,8 @@ def define_selection(primitive: Primitive, choose: Callable[..., int | None]) ->
     """
 
     def jvp(xs: Any, changes: Any, **params: Any) -> tuple[jax.Array, jax.Array]:
-        return primitive.bind(*xs, **params), primitive.bind(
-            *map(instantiate_zeros, changes), **params
-        )
+        changes = map(instantiate_zeros, changes)
+        return primitive.bind(*xs, **params), primitive.bind(*changes, **params)
 
     def transpose(g: Any, *xs: Any, **params: Any) -> list[Any]:
         chosen = (choose(**params) or 0) % len(xs)
@@ -134,9 +133,8 @@ def define_selection(primitive: Primitive, choose: Callable[..., int | None]) ->
         eqn = context[-1]
         chosen, count = choose(**eqn.params), len(eqn.invars)
         read = [any(used) and (chosen is None or i == chosen % count) for i in range(count)]
-        return read, eqn.replace(invars=[*itertools.compress(eqn.invars, read)]) if any(
-            used
-        ) else None
+        kept = eqn.replace(invars=[*itertools.compress(eqn.invars, read)])
+        return read, kept if any(used) else None
 
     define(
         primitive,

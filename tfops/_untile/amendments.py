@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax import Array, lax
+from jax import Array
 
-from tfops._jax.lowering import lower_on_cpu
 from tfops._jax.primitives import (
     Primitive,
     Zero,
     define,
-    define_linear,
     define_selection,
     first,
     mapped_first,
@@ -89,16 +87,3 @@ def either(as_written: Array, rewritten: Array, is_taken: Callable[[], bool | No
 
 _either_p = Primitive("tfops_either")
 define_selection(_either_p, lambda is_taken: {True: -1, False: 0, None: None}[is_taken()])
-
-
-def stored(x: Array) -> Array:
-    """`x`, which a CPU keeps in memory, as it does the gradient, and does not compute again."""
-    return _stored_p.bind(x)
-
-
-_stored_p = Primitive("tfops_stored")
-define_linear(
-    _stored_p, abstract_eval=first, transpose=stored, batch=lambda x, _: stored(x), lower=first
-)
-# XLA never repeats a division when it fuses. This one is by 1, in a way that it cannot see through.
-lower_on_cpu(_stored_p, lambda x, **_: x / lax.select(x != x, x, lax.full_like(x, 1)))

@@ -12,7 +12,7 @@ from tfops._jax.equations import Equation, Source, converted, elements, type_of
 from tfops._untile import widening
 from tfops._untile.forms.copies import build, plain
 from tfops._untile.forms.form import Form
-from tfops._untile.forms.sums import Sum, total
+from tfops._untile.forms.sums import Sum
 
 # Most arrays are never read. One call is quicker to trace, and then to drop, than all its steps.
 _build_in_one_op = jax.jit(build)
@@ -103,7 +103,7 @@ class Value:
     def of(form: Form | Sum, kind: ShapedArray, like: "Value | None" = None) -> "Value":
         """The value of type `kind` that `form` stands for, with the history of `like`."""
         if isinstance(form, Sum):
-            return dataclasses.replace(Value.of(total(form.terms), kind), terms=form.terms)
+            return dataclasses.replace(Value.of(form.added(), kind), terms=form.terms)
         array = converted((_build_in_one_op if form.merging_size else build)(form), kind)
         if not form.has_copies:
             return Value(array)

@@ -71,8 +71,8 @@ class Costs:
         )
 
 
-_FREE = """reshard sharding_constraint tfops_amend tfops_borrow tfops_either tfops_fence
-    tfops_shortcut tfops_stored tfops_veil"""
+_FREE = """reshard sharding_constraint tfops_amend tfops_borrow tfops_delayed tfops_either
+    tfops_fence tfops_shortcut tfops_stored tfops_veil"""
 CPU = Costs(
     # XLA fuses most elementwise ops into a neighbour. It fuses copies and slices too, but their
     # gradients are passes of their own. A reshape is free, yet keeps its neighbours from fusing.

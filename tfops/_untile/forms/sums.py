@@ -14,6 +14,7 @@ from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import elements
 from tfops._untile.forms.form import Form
 from tfops._untile.forms.operations import elementwise
+from tfops._untile.hints import stored
 
 
 def accumulator(dtype: np.dtype) -> np.dtype:
@@ -41,6 +42,13 @@ class Sum(NamedTuple):
     """The result of a product that was split. A bias that follows can join its smallest term."""
 
     terms: tuple[Form, ...]
+
+    def added(self) -> Form:
+        """Where several terms fill an array each, a gradient is to keep their sum, and not them."""
+        whole = total(self.terms)
+        filling = sum(x.merging_size > 0 or not x.has_copies for x in self.terms)
+        is_float = is_kind(whole.cores[0].dtype, jnp.floating)
+        return whole.map(stored) if filling > 1 and is_float else whole
 
 
 def sum_as(terms: Sequence[Form], dtype: np.dtype) -> Form | Sum:

@@ -25,6 +25,7 @@ from tfops._untile.forms.copies import Copies, expand_along, merge
 from tfops._untile.forms.form import Form, NoRule
 from tfops._untile.forms.layouts import packed
 from tfops._untile.forms.sums import Sum, accumulator, sum_as, times, total
+from tfops._untile.hints import delayed
 from tfops._untile.interpreter import Interpreter, attempt
 from tfops._untile.past.origins import made_by, realised
 from tfops._untile.rules.choice import Rewrite, if_it_pays
@@ -53,6 +54,9 @@ def dot(eqn: Equation, a: Form, b: Form) -> Form | Sum:
         )
     if a.is_whole_along(a_summed) and b.is_whole_along(b_summed):
         return total(_terms(eqn, eqn.params["preferred_element_type"], a, b))
+    if len(a.parts_along(a_summed)) > 1 and is_kind(eqn.invars[1].aval.dtype, jnp.floating):
+        # XLA would start on the first part that is ready, and hold its product until the last is.
+        b = b.map(functools.partial(delayed, earlier=a.cores))
     return sum_as(_terms(eqn, partial_dtype(eqn), a, b), eqn.outvars[0].aval.dtype)
 
 
