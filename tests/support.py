@@ -66,7 +66,7 @@ def untiled_for_certain(function):
             return jax.jit(lambda: call(*args, **kwargs))()
         with api.observer(observer := api.Observer(rewrites=True)):
             result = tfops.untile(function)(*args, **kwargs)
-        assert observer.journals[-1].rewrites
+        assert observer.journals[-1].gains
         return result
 
     return call

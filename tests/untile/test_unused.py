@@ -88,6 +88,14 @@ def test_so_does_one_that_is_a_result():
     assert len(set(texts)) == 1
 
 
+def test_a_norm_leaves_its_call_and_its_loop_as_they_were():
+    def function(x):
+        return lax.map(lambda x: jax.nn.standardize(x + dense(x)), jnp.stack([x, -x]))
+
+    texts = (jax.jit(f).lower(STATES).as_text() for f in (function, tfops.untile(function)))
+    assert len(set(texts)) == 1
+
+
 def test_the_last_product_is_cut_though_its_operand_is_read_later():
     def function(x):
         states = jnp.tanh(dense(x))

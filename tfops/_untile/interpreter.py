@@ -99,6 +99,12 @@ class Interpreter:
         self.journal.note_built(values, Built(self.site(eqn), called(eqn), unprofitable))
         return [value.array for value in values]
 
+    def hope(self, pays: Callable[[], bool]) -> Callable[[], bool | None]:
+        """Notes a rewrite, and gives `pays`, which has no answer until every op has been seen."""
+        self.journal.hopes.append(pays)
+        outcome = self.outcome
+        return lambda: pays() if outcome.is_complete else None
+
     def site(self, eqn: Equation) -> Source:
         return self.caller or eqn.source_info
 

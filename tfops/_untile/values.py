@@ -150,6 +150,7 @@ class Journal:
     """The tiles met, each with the first reason to build it, and how many rewrites paid.
 
     Attributes:
+        hopes: For each rewrite that a later op may yet spoil, whether it still pays.
         reach: For some tiles, the size of the largest array that their copies went on to fill.
         paired: The tiles whose pairwise distances have a derivative that goes by blocks.
         is_complete: Whether the function has returned.
@@ -157,13 +158,14 @@ class Journal:
 
     tiles: dict[Tile, Built | None] = dataclasses.field(default_factory=dict)
     rewrites: int = 0
+    hopes: list[Callable[[], bool]] = dataclasses.field(default_factory=list)
     reach: dict[Tile, int] = dataclasses.field(default_factory=dict)
     paired: set[Tile] = dataclasses.field(default_factory=set)
     is_complete: bool = False
 
-    def at_last(self, question: Callable[[], bool]) -> Callable[[], bool | None]:
-        """`question`, which has no answer until every op of the function has been seen."""
-        return lambda: question() if self.is_complete else None
+    @property
+    def gains(self) -> bool:
+        return self.rewrites > 0 or any(pays() for pays in self.hopes)
 
     def note_built(self, values: Iterable[Value], reason: Built | None) -> None:
         for value in values:
@@ -184,6 +186,7 @@ class Journal:
 
     def add(self, other: "Journal") -> None:
         self.rewrites += other.rewrites
+        self.hopes += other.hopes
         self.paired |= other.paired
         for tile, reason in other.tiles.items():
             self.tiles[tile] = self.tiles.get(tile) or reason

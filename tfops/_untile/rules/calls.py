@@ -43,7 +43,7 @@ def inline(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> li
     interpreter.journal.add(inner.journal)
     # The libraries' small functions, such as `jnp.matmul`, may yet gain on other operands.
     looks_back = is_library and interpreter.looks_back(body)
-    if not (has_copies or looks_back or inner.journal.rewrites or any(x.form for x in results)):
+    if not (has_copies or looks_back or inner.journal.gains or any(x.form for x in results)):
         interpreter.unimproved.add(body)
     return results
 
@@ -57,7 +57,7 @@ def _call(
             return None
         run, results = traced
         has_forms = not all(y.is_plain for y in results)
-        if inner.journal.rewrites or (has_forms and not may_run_twice):
+        if inner.journal.gains or (has_forms and not may_run_twice):
             return run(*map(_contents, operands))
         results = run(*map(_contents, operands)) if has_forms else results
     arrays = bind(eqn, *(x.array for x in operands))

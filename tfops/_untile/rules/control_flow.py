@@ -31,7 +31,7 @@ def nesting(rewrite: Callable[[Interpreter, Equation, Values], list[Value]]) -> 
         if (program := attempt(eqn, lambda: rewrite(inner, eqn, operands))) is None:
             return None
         interpreter.journal.add(inner.journal)
-        gains = inner.journal.rewrites or any(x.form for x in program.results)
+        gains = inner.journal.gains or any(x.form for x in program.results)
         return program() if gains else None
 
     return Row(rule, starts=True)

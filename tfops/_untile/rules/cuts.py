@@ -73,12 +73,10 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
     if (program := attempt(eqn, narrowed)) is None:
         return None
     (usual,) = interpreter.step(eqn, [dataclasses.replace(x, origin=None) for x in operands])
-    pays = interpreter.outcome.at_last(_judge(steps, kept, costs))
-    chosen = attempt(eqn, lambda: [_either(usual, program()[0], pays, lambda x, y, _: y)])
-    if chosen is None:
+    if attempt(eqn, lambda: [_paired(usual, program()[0], lambda _, y: y)]) is None:
         return [usual]
-    interpreter.journal.rewrites += 1
-    return [_either(usual, program()[0], pays, either)]
+    pays = interpreter.hope(_judge(steps, kept, costs))
+    return [_paired(usual, program()[0], functools.partial(either, is_taken=pays))]
 
 
 def _is_product(eqn: Equation) -> bool:
@@ -205,12 +203,12 @@ def _judge(steps: list[_Step], kept: float, costs: work.Costs) -> Callable[[], b
     return pays
 
 
-def _either(usual: Value, narrowed: Value, pays: Callable[[], bool | None], choose: Any) -> Value:
+def _paired(usual: Value, narrowed: Value, choose: Callable[[Array, Array], Array]) -> Value:
     """A value that is one or the other, and that keeps its copies if they are most of it."""
     if usual.form is None or 2 * usual.held > usual.array.size:
-        return Value(choose(usual.array, narrowed.array, pays))
+        return Value(choose(usual.array, narrowed.array))
     if narrowed.form is None:
         raise NoRule
     pair = narrowed.form.impose(usual.form).cores, narrowed.form.cores
-    cores = (choose(x, y, pays) for x, y in zip(*pair, strict=True))
+    cores = map(choose, *pair)
     return usual.but(narrowed.form.map(lambda _: next(cores)))

@@ -41,10 +41,9 @@ def ahead(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> lis
     before = costs.work([eqn, *search.products])
     if not costs.pays(before - costs.work(program.needed_for(lambda ys: ys)), before, 0):
         return None
-    interpreter.journal.rewrites += 1
     (usual,), passed = interpreter.as_written(eqn, operands), search.passed
     # A later op may yet read the whole product, which is then cheaper to add up.
-    pays = interpreter.outcome.at_last(lambda: all(readers.count == 1 for readers in passed))
+    pays = interpreter.hope(lambda: all(readers.count == 1 for readers in passed))
     return [Value(either(usual.array, program()[0].array, pays))]
 
 
