@@ -12,6 +12,7 @@ BIN = $(VENV)/bin
 
 demo: $(VENV)/has-demo
 	$(BIN)/python examples/train_vit.py
+	$(BIN)/python examples/grpo.py --small
 	$(BIN)/python examples/complete_points.py
 
 test: $(VENV)/has-test

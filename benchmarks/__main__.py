@@ -26,6 +26,7 @@ from benchmarks.untile import suites as untile
 SUITES = {
     "untile": untile.held_out,
     "untile-today": untile.of_today,
+    "untile-public": untile.of_others,
     "untile-tuning": untile.tuned_on,
     "untile-forward": untile.forward_memory,
     "untile-cost": untile.cost,

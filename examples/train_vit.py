@@ -1,4 +1,4 @@
-"""Trains a small vision transformer on scikit-learn's digits, then times the tile gradient.
+"""Trains a small vision transformer on scikit-learn's digits.
 
 `tile` copies the class token and the positions over the batch, `split` cuts queries, keys and
 values apart, and `fill` gives the initial values.
@@ -16,7 +16,6 @@ from sklearn.model_selection import train_test_split
 from tqdm import trange
 
 import tfops
-from timing import milliseconds
 
 WIDTH, HEADS, LAYERS, CLASSES = 48, 4, 2, 10
 PATCH, STRIDE = 4, 2  # Overlapping patches: nine to an 8 x 8 image.
@@ -103,22 +102,6 @@ def train(patches: np.ndarray, labels: np.ndarray, steps: int) -> Parameters:
     return parameters
 
 
-def compare_gradients(shape: tuple[int, ...], copies: int, dtype: str) -> None:
-    """Prints each gradient's median time, and its worst error against a float64 sum."""
-    multiples = (copies, *[1] * (len(shape) - 1))
-    cotangent = jnp.asarray(np.random.default_rng(0).random((copies, *shape[1:])), dtype)
-    exact = np.asarray(cotangent, np.float64).sum(0, keepdims=True)
-    x = jnp.zeros(shape, dtype)
-    gradients = {
-        name: jax.jit(jax.linear_transpose(lambda x, tile=tile: tile(x, multiples), x))
-        for name, tile in [("tfops.tile", tfops.tile), ("jnp.tile", jnp.tile)]
-    }
-    times = milliseconds(gradients, cotangent)
-    for name, gradient in gradients.items():
-        error = np.abs(np.asarray(gradient(cotangent)[0], np.float64) / exact - 1).max()
-        print(f"  {dtype:<9} {name:<11} {times[name]:7.2f} ms   relative error {error:.1e}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=800, help="training steps (default: 800)")
@@ -133,11 +116,6 @@ def main() -> None:
     parameters = train(seen, seen_labels, steps)
     accuracy = np.mean(np.argmax(classify(parameters, unseen), axis=1) == unseen_labels)
     print(f"Accuracy on {len(unseen)} held-out digits: {accuracy:.1%}")
-
-    shape, copies = (1, 197, 768), 64
-    print(f"\nGradient of ViT-Base's positions, {shape} tiled over a batch of {copies}:")
-    for dtype in ("float32", "bfloat16"):
-        compare_gradients(shape, copies, dtype)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import tfops
+from counting import saving
 from support import ROOT, run_python
 
 pytestmark = pytest.mark.heavy
@@ -130,6 +131,24 @@ numpy.save(sys.argv[1], beams[:, 1:])
         np.testing.assert_array_equal(beams, np.load(tmp_path / "expected.npy"))
     explanation = str(tfops.explain(tfops.untile(answer), weights, prompt))
     assert f"to float32[4, {len(prompt)}, 512]: removed" in explanation
+
+
+@pytest.mark.parametrize("args", [["--small"], []], ids=["small", "distilgpt2"])
+def test_grpo_keeps_its_loss_and_its_gradients(args):
+    output = run_python("examples/grpo.py", *args).stdout
+    expected, found = map(float, re.search(r"is (\S+) as written, and (\S+)", output).groups())
+    assert found == pytest.approx(expected, abs=1e-4)
+    assert float(re.search(r"differ by (\S+)", output)[1]) < 1e-4
+
+
+def test_grpo_has_the_logits_of_gpt2_and_shares_its_prompt():
+    from examples import gpt2, grpo
+
+    layers, heads, weights, group = grpo.pretrained("distilbert/distilgpt2")
+    config, tokens = gpt2.load("distilbert/distilgpt2")[0], group.prompt[None, :9]
+    expected, _ = gpt2.forward(config, weights, tokens, gpt2.empty_cache(config, 1, 9), 0)
+    np.testing.assert_allclose(grpo.gpt2(layers, heads, weights, tokens), expected, atol=2e-3)
+    assert saving(partial(grpo.loss, layers, heads), weights, group) > 3.5
 
 
 def test_demo_removes_the_codes_and_keeps_the_gradient():

@@ -124,22 +124,50 @@ def cost(_: Any, rounds: int) -> Iterator[Table]:
 
 
 def compile_time(*_: Any) -> Iterator[Table]:
-    table = Table("untile: tracing and compiling the gradient of 48 transformer layers, in seconds")
-    for model in [
+    chosen = [
         Model("a shared prompt", partial(today_tuning.grpo, by_hand=False, layers=48)),
         Model("grouped queries", partial(networks.transformer, layers=48, shared_heads=2)),
         Model("no copies to remove", partial(networks.transformer, layers=48, shared_heads=8)),
-    ]:
-        args, row = model.arrays(), {}
-        for way, wrap in {"plain": lambda f: f, "untile": tfops.untile}.items():
-            jax.clear_caches()
-            start = time.perf_counter()
-            lowered = jax.jit(jax.grad(wrap(loss_of(model.forward)))).lower(*args)
-            row[f"{way} trace"] = time.perf_counter() - start
-            lowered.compile()
-            row[f"{way} all"] = time.perf_counter() - start
-        table.add(model.name, row | {"ratio": row["untile all"] / row["plain all"]})
+    ]
+    table = Table("untile: tracing and compiling the gradient of 48 transformer layers, in seconds")
+    for model in chosen:
+        table.add(model.name, _time_to_compile(loss_of(model.forward), model.arrays()))
     yield table.conclude({"worst ratio": max(table.column("ratio"))})
+
+
+def of_others(_: Any, rounds: int) -> Iterator[Table]:
+    if not importlib.util.find_spec("jraph"):
+        print("\nThe public models are not installed. They need the group `public`.")
+        return
+    from benchmarks.untile import public
+
+    table = Table("untile: public models")
+    for name, make in public.CASES.items():
+        loss, twin, args = make()
+        plain, untiled, hand = (
+            work.flops(pruned(jax.make_jaxpr(jax.grad(f))(*args)).eqns)
+            for f in (loss, tfops.untile(loss), twin)
+        )
+        row = contest(loss, args, rounds, {"hand": jax.grad(twin)})
+        table.add(name, row | {"share of twin's saving": (plain - untiled) / (plain - hand)})
+    yield conclude(table)
+
+    table = Table("untile: tracing and compiling the gradient of 48 layers, in seconds")
+    loss, _, args = public.gpt2(layers=48)
+    table.add("transformers' GPT-2", _time_to_compile(loss, args))
+    yield table
+
+
+def _time_to_compile(loss: Callable[..., Any], args: Any) -> dict[str, float]:
+    row = {}
+    for way, function in {"plain": loss, "untile": tfops.untile(loss)}.items():
+        jax.clear_caches()
+        start = time.perf_counter()
+        lowered = jax.jit(jax.grad(function)).lower(*args)
+        row[f"{way} trace"] = time.perf_counter() - start
+        lowered.compile()
+        row[f"{way} all"] = time.perf_counter() - start
+    return row | {"ratio": row["untile all"] / row["plain all"]}
 
 
 def _megabytes(compiled: Any) -> float:

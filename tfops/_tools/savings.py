@@ -103,9 +103,7 @@ def _fates(journal: Journal) -> Iterator[_Fate]:
         if built is not None and built.site is tile.site:
             continue
         # Broadcast scalars are everywhere, so only a direct one that was removed is listed.
-        if small.shape or (
-            built is None and journal.gains and tile.site is tile.eqn.source_info
-        ):
+        if small.shape or (built is None and journal.gains and tile.site is tile.eqn.source_info):
             fate = _PAIRED if tile in journal.paired and built is None else _fate(built)
             size = max(equations.elements(large.shape), journal.reach.get(tile, 0))
             text = f"{type_of(small)} to {type_of(large)}: {fate}"
