@@ -28,7 +28,7 @@ SUITES = {
     "untile-today": untile.of_today,
     "untile-public": untile.of_others,
     "untile-tuning": untile.tuned_on,
-    "untile-forward": untile.forward_memory,
+    "untile-forward": untile.forward,
     "untile-cost": untile.cost,
     "untile-compile": untile.compile_time,
     "untile-enzyme": untile.enzyme,

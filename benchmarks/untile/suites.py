@@ -14,7 +14,7 @@ import tfops
 from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
 from benchmarks.untile import blocks, distances, networks, today, today_tuning, tuning
-from benchmarks.untile.layers import Model, loss_of
+from benchmarks.untile.layers import Model, Net, loss_of
 from tfops._jax.programs import pruned
 from tfops._untile import work
 
@@ -65,7 +65,7 @@ def race_models(
 def conclude(table: Table) -> Table:
     names = [name for name in table.rows[0] if name.startswith(("FLOP", "speed", "vs"))]
     means = {name: mean(table.column(name)) for name in names}
-    worst = {f"worst {name}": min(table.column(name)) for name in names[1:]}
+    worst = {f"worst {name}": min(table.column(name)) for name in names if "FLOP" not in name}
     memory = max(row["untile MB"] / row["plain MB"] for row in table.rows if row["plain MB"])
     return table.conclude(means | worst | {"worst share of temporaries": memory})
 
@@ -80,15 +80,20 @@ def of_today(_: Any, rounds: int) -> Iterator[Table]:
     yield race_models("untile: today's networks", today.NETWORKS, rounds)
 
 
-def forward_memory(*_: Any) -> Iterator[Table]:
-    table = Table("untile: temporaries of the forward pass alone")
+def forward(_: Any, rounds: int) -> Iterator[Table]:
+    table = Table("untile: the forward pass alone")
     for model in [*networks.NETWORKS, *today.NETWORKS]:
-        loss, args = loss_of(model.forward), model.arrays()
-        plain, untiled = (
-            _megabytes(jax.jit(f).lower(*args).compile()) for f in (loss, tfops.untile(loss))
-        )
-        table.add(model.name, {"plain MB": plain, "untile MB": untiled, "share": untiled / plain})
-    yield table.conclude({"worst share": max(table.column("share"))})
+        args = model.arrays()
+
+        def run(weights: Any, inputs: Any, model: Model = model) -> Any:
+            return model.forward(Net(weights, inputs))
+
+        ways = {"plain": run, "untile": tfops.untile(run)}
+        compiled = {name: jax.jit(f).lower(*args).compile() for name, f in ways.items()}
+        times = race({n: partial(f, *args) for n, f in compiled.items()}, rounds, slow_rounds=rounds)
+        sizes = {f"{name} MB": _megabytes(f) for name, f in compiled.items()}
+        table.add(model.name, sizes | {"speed": times["plain"] / times["untile"]})
+    yield conclude(table)
 
 
 def tuned_on(_: Any, rounds: int) -> Iterator[Table]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tfops._core.dtypes import is_kind
 from tfops._jax.lowering import lower_on_cpu
 from tfops._jax.primitives import Primitive, define, define_linear, first
 
@@ -24,7 +25,7 @@ lower_on_cpu(_stored_p, lambda x, **_: x / lax.select(x != x, x, lax.full_like(x
 
 def delayed(x: Array, earlier: Sequence[Array]) -> Array:
     """`x`, which a CPU does not use until `earlier` is ready. A derivative does not wait."""
-    return _delayed_p.bind(x, *earlier)
+    return _delayed_p.bind(x, *earlier) if earlier and is_kind(x.dtype, jnp.floating) else x
 
 
 def _waiting(x: Array, *earlier: Array, devices: int) -> Array:

@@ -30,6 +30,7 @@ ROWS: list[tuple[str, Row]] = [
     ("abs integer_pow mul square", Row(pairwise.follow)),
     ("reduce_sum", Row(pairwise.finish)),
     ("add", Row(dot.add_bias)),
+    ("add", Row(along_axes.residual)),
     ("exp", looking_back(softmax.exponential)),
     ("custom_jvp_call", Row(softmax.whole)),
     ("dot_general", Row(softmax.weighted_sum)),
@@ -54,7 +55,6 @@ ROWS: list[tuple[str, Row]] = [
     ("dynamic_slice", moving(moves.dynamic_slice)),
     ("reshard sharding_constraint", moving(moves.constrain)),
     # Computing.
-    ("add", computing(along_axes.add)),
     (" ".join(CHEAP | COSTLY), computing(along_axes.elementwise)),
     ("tfops_borrow tfops_veil", computing(along_axes.elementwise)),
     ("cumlogsumexp cummax cummin cumprod cumsum", computing(along_axes.cumulative)),

@@ -17,6 +17,10 @@ from tfops._untile.forms.operations import apply
 from tfops._untile.forms.sums import accumulator, cast, times, total
 from tfops._untile.forms.tables import Rows
 from tfops._untile.hints import stored
+from tfops._untile.interpreter import Interpreter
+from tfops._untile.past.origins import made_by
+from tfops._untile.rules.choice import Rewrite, if_it_pays
+from tfops._untile.values import Value
 
 
 def add_up(eqn: Equation, x: Form) -> Form:
@@ -61,11 +65,21 @@ def _along(mixed_axes: Callable[..., Iterable[int]]) -> Callable[..., list[Form]
     return rule
 
 
-def add(eqn: Equation, x: Form, y: Form) -> Form:
+def residual(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> list[Value] | None:
     """XLA would otherwise add up a residual stream anew for each layer that reads it."""
-    (z,) = elementwise(eqn, x, y)
-    is_residual = isinstance(z, Rows) and x.shape == y.shape
-    return z.map(stored) if is_residual and is_kind(eqn.outvars[0].aval.dtype, jnp.floating) else z
+
+    def adds_equals(eqn: Equation) -> bool:
+        return eqn.invars[0].aval.shape == eqn.invars[1].aval.shape
+
+    earlier = (made_by(x, "add") for x in operands if isinstance(x.form, Rows))
+    is_stream = adds_equals(eqn) and any(origin and adds_equals(origin.eqn) for origin in earlier)
+    if not (is_stream and is_kind(eqn.outvars[0].aval.dtype, jnp.floating)):
+        return None
+    return if_it_pays(Rewrite.computing(_stored_sum, _stored_sum), interpreter, eqn, operands)
+
+
+def _stored_sum(eqn: Equation, x: Form, y: Form) -> Form:
+    return elementwise(eqn, x, y)[0].map(stored)
 
 
 def cumulative(eqn: Equation, x: Form) -> Form:

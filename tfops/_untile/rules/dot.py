@@ -54,9 +54,11 @@ def dot(eqn: Equation, a: Form, b: Form) -> Form | Sum:
         )
     if a.is_whole_along(a_summed) and b.is_whole_along(b_summed):
         return total(_terms(eqn, eqn.params["preferred_element_type"], a, b))
-    if len(a.parts_along(a_summed)) > 1 and is_kind(eqn.invars[1].aval.dtype, jnp.floating):
-        # XLA would start on the first part that is ready, and hold its product until the last is.
-        b = b.map(functools.partial(delayed, earlier=a.cores))
+    parts = a.parts_along(a_summed)
+    small = [core for part in parts if part.has_copies for core in part.cores]
+    if not batch and not all(part.has_copies for part in parts):
+        # XLA would multiply the large part as soon as it could, and hold that until the rest came.
+        b = b.map(functools.partial(delayed, earlier=small))
     return sum_as(_terms(eqn, partial_dtype(eqn), a, b), eqn.outvars[0].aval.dtype)
 
 

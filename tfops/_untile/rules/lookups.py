@@ -63,13 +63,17 @@ def _hot_indices(x: Value, axis: int) -> Value | None:
 
 
 def _rows_or_zeros(weights: Array, at: Array) -> Array:
-    def spoiled(table: Array) -> Array:
-        """The product multiplies every other row by 0, which makes NaN of what is not finite."""
-        is_wild = ~jnp.isfinite(table)
-        return jnp.where(is_wild.sum(0) > is_wild, np.nan, table)
-
-    one_more_row = [(0, 1), *[(0, 0)] * (weights.ndim - 1)]
-    table = jnp.pad(weights.astype(accumulator(weights.dtype)), one_more_row)
+    table = weights.astype(accumulator(weights.dtype))
     at = at.astype(np.int32) if at.dtype.itemsize < 4 else at
-    at = jnp.where((at >= 0) & (at < len(weights)), at, len(weights))
-    return amend(spoiled, table).at[at].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    rows = table.at[at].get(mode="fill", fill_value=0, wrap_negative_indices=False)
+    return amend(_spoiled, rows, weights)
+
+
+def _spoiled(rows: Array, weights: Array) -> Array:
+    """The product multiplies every other row by 0, which makes NaN of what is not finite."""
+
+    def with_care() -> Array:
+        wild = jnp.broadcast_to(jnp.sum(~jnp.isfinite(weights), 0), rows.shape)
+        return jnp.where(wild > ~jnp.isfinite(rows), np.nan, rows)
+
+    return lax.cond(jnp.isfinite(weights.sum()), lambda: rows, with_care)
