@@ -90,7 +90,9 @@ def forward(_: Any, rounds: int) -> Iterator[Table]:
 
         ways = {"plain": run, "untile": tfops.untile(run)}
         compiled = {name: jax.jit(f).lower(*args).compile() for name, f in ways.items()}
-        times = race({n: partial(f, *args) for n, f in compiled.items()}, rounds, slow_rounds=rounds)
+        times = race(
+            {n: partial(f, *args) for n, f in compiled.items()}, rounds, slow_rounds=rounds
+        )
         sizes = {f"{name} MB": _megabytes(f) for name, f in compiled.items()}
         table.add(model.name, sizes | {"speed": times["plain"] / times["untile"]})
     yield conclude(table)

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import export, lax
+from jax.experimental import checkify
 
 import tfops
 from counting import check, noise, saving
@@ -144,6 +145,12 @@ def test_one_hot_is_a_lookup_with_zeros_out_of_range(function):
     check(function, CLASSES, 17 * ENDS - 9, gain=100, gradient=True)
 
 
+def test_one_hot_does_not_wrap_a_wide_index():
+    with jax.enable_x64(True):
+        at = np.int64(ENDS) + 2**32 * (ENDS % 2).astype(np.int64)
+        check(lambda w, i: jax.nn.one_hot(i, 500, dtype=w.dtype) @ w, CLASSES, at, gain=100)
+
+
 @pytest.mark.cpu
 def test_one_hot_keeps_the_nan_that_its_zeros_make():
     classes = CLASSES.copy()
@@ -168,3 +175,12 @@ def test_only_a_cpu_gives_up_the_product_with_one_hot(platform):
         platform == "tpu",
         platform == "cpu",
     )
+
+
+@pytest.mark.heavy
+def test_checkify_still_finds_an_index_that_is_out_of_range():
+    function = tfops.untile(lambda rows, at: rows[at] @ noise(64, 64))
+    checked = jax.jit(checkify.checkify(function, checkify.index_checks))
+    at = np.arange(2000) % 100
+    assert checked(noise(100, 64), at)[0].get() is None
+    assert "out-of-bounds" in checked(noise(100, 64), at + 5)[0].get()

@@ -95,6 +95,7 @@ ATTENTIONS = {
     "a NumPy mask": by_where(lambda: DISTANCES >= 0),
     "a slice of a long mask": by_where(lambda: jnp.tri(2**15, dtype=bool)[:LENGTH, :LENGTH]),
     "a sliding window": by_where(lambda: causal() & ~jnp.tri(LENGTH, k=-6, dtype=bool)),
+    "a window by xor": by_where(lambda: causal() ^ jnp.tril(causal(), -6)),
     "a prompt that sees all of itself": by_where(lambda: causal() | (jnp.arange(LENGTH) < PROMPT)),
     "capped and biased": masking(
         lambda s: jax.nn.softmax(jnp.where(causal(), 30 * jnp.tanh(s / 30) - DISTANCES / 8, LOWEST))

@@ -1,5 +1,7 @@
 """`untile` on several devices."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -111,3 +113,18 @@ def test_a_fault_in_a_rule_loses_only_the_gain(monkeypatch):
 
     monkeypatch.setattr(dot, "bind", None)
     same(jax.jit(tfops.untile(function))(SUMMARY), jax.jit(function)(SUMMARY))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("count", [1, 4], ids=["one prompt", "one for each device"])
+def test_answers_stay_on_their_devices(count):
+    def function(answers, prompts, weights):
+        x = jnp.concatenate([jnp.repeat(prompts, 8 // count, 0), answers], 1)
+        return jnp.tanh(x @ weights) @ weights.T
+
+    with jax.set_mesh(cpu_mesh(4, AxisType.Auto)):
+        prompts = jax.device_put(LOCAL[:count], P("x") if count > 1 else P())
+        args = jax.device_put(LOCAL, P("x")), prompts, jnp.asarray(WEIGHTS[:3])
+        check(tfops.untile(function), function, *args)
+        text = jax.jit(tfops.untile(function)).lower(*args).compile().as_text()
+    assert not re.search("all-gather|all-to-all|collective-permute", text)

@@ -89,6 +89,13 @@ def type_of(x: Any) -> Any:
     return x if isinstance(x, jax.core.ShapedArray) else jax.typeof(x)
 
 
+@fallback(1)
+def auto_devices(x: Array) -> int:
+    """How many devices the compiler may divide `x` among, as far as its type tells."""
+    mesh = jax.typeof(x).sharding.mesh
+    return math.prod(mesh.shape[name] for name in mesh.auto_axes)
+
+
 def converted(x: Array, kind: Any) -> Array:
     """`x` in the dtype of the type `kind`, and weakly typed if that is."""
     if (own := jax.typeof(x)).dtype == kind.dtype and own.weak_type == kind.weak_type:

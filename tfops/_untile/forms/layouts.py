@@ -9,6 +9,7 @@ import jax
 from jax import Array, lax
 
 from tfops._core.shapes import Dim, Shape, is_static
+from tfops._jax.equations import auto_devices
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, expand, merge, plain
 from tfops._untile.forms.factors import Axis
@@ -68,8 +69,8 @@ class Packed(Layout):
 
     def spread(self, table: Copies) -> Form:
         rest = table.core.shape[1:]
-        counts = [math.prod(shape) // self._groups for shape in self._core_shapes]
-        pieces = lax.split(lax.reshape(table.core, (self._groups, sum(counts), *rest)), counts, 1)
+        counts = [math.prod(shape) // self.groups for shape in self._core_shapes]
+        pieces = lax.split(lax.reshape(table.core, (self.groups, sum(counts), *rest)), counts, 1)
         parts = (
             Copies(lax.reshape(piece, (*shape, *rest)), (*axes, *table.axes[1:]))
             for piece, shape, axes in zip(pieces, self._core_shapes, self.parts, strict=True)
@@ -85,7 +86,7 @@ class Packed(Layout):
         cores = [
             expand(merge(part), (*axes, *map(factors.data, rest))).core for part, axes in pairs
         ]
-        table = lax.concatenate([core.reshape(self._groups, -1, *rest) for core in cores], 1)
+        table = lax.concatenate([core.reshape(self.groups, -1, *rest) for core in cores], 1)
         return plain(table.reshape(-1, *rest))
 
     @property
@@ -97,7 +98,7 @@ class Packed(Layout):
         return [tuple(map(factors.core_length, axes)) for axes in self.parts]
 
     @property
-    def _groups(self) -> int:
+    def groups(self) -> int:
         """The table has one stretch for each prompt, so that a divided batch stays where it is."""
         return math.gcd(*(shape[0] for shape in self._core_shapes)) if self.axis else 1
 
@@ -114,5 +115,7 @@ def packed(x: Form, free: Collection[int]) -> Form:
     if len(parts) == 1 or not copied or not all(i in free for i in span):
         return x
     layout = Packed(tuple(part.axes[span.start : span.stop] for part in parts), axis - span.start)
+    if layout.groups % max(map(auto_devices, x.cores)):  # Rows would have to change devices.
+        return x
     order = [*span, *(i for i in range(len(x.shape)) if i not in span)]
     return Rows.of(layout.collect(x.transpose(order)), layout, span.start)

@@ -113,6 +113,10 @@ def _not(x: Bounds) -> Bounds:
     return Bounds(1 - x.high, 1 - x.low)
 
 
+def _unequal(x: Bounds, y: Bounds) -> Bounds:
+    return _not(_equal(x, y))
+
+
 def _are_counts(x: Bounds, y: Bounds) -> bool:
     return bool(np.all(x.low >= 0) and np.all(y.low > 0))
 
@@ -139,7 +143,7 @@ _ANY_KIND: dict[str, Callable[..., Bounds]] = {
 # Each by the kind of its result.
 OPERATIONS: dict[type, dict[str, Callable[..., Bounds]]] = {
     np.bool_: {
-        "convert_element_type": lambda x: _not(_equal(x, Bounds(0.0, 0.0))),
+        "convert_element_type": lambda x: _unequal(x, Bounds(0.0, 0.0)),
         "not": _not,
         "and": _at_corners(np.minimum),
         "or": _at_corners(np.maximum),
@@ -148,7 +152,7 @@ OPERATIONS: dict[type, dict[str, Callable[..., Bounds]]] = {
         "le": _at_most,
         "ge": lambda x, y: _at_most(y, x),
         "eq": _equal,
-        "ne": lambda x, y: _not(_equal(x, y)),
+        **dict.fromkeys(["ne", "xor"], _unequal),
     },
     jnp.integer: {
         **_ANY_KIND,

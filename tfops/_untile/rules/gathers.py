@@ -94,18 +94,24 @@ def _as_rows(passing: Any, ranges: list[range], eqn: Equation, x: Form, indices:
     at, counts = _clipped(build(indices), ranges), [*map(len, ranges)]
     coordinates = [at[..., i] - each.start for i, each in enumerate(ranges)]
     rows = jnp.ravel_multi_index(coordinates, counts, "clip")
-
-    def picked(rows: Array, at: Array) -> Array:
-        """A row that no index picks repeats another, or a NaN in it would reach the gradient."""
-        return jnp.tile(at[0], (math.prod(counts), 1)).at[rows].set(at, mode="promise_in_bounds")
-
-    batch, tables = rows.shape[:paired], math.prod(rows.shape[:paired])
-    picks = jax.vmap(picked)(rows.reshape(tables, -1), at.reshape(tables, -1, len(counts)))
+    batch = rows.shape[:paired]
+    picks = _picks(rows.reshape(math.prod(batch), -1), at, math.prod(counts))
     picks = picks.reshape(*batch, -1, *[1] * (last - first - paired), len(counts))
     # The op itself reads the rows, so those out of range have whatever value and gradient it gives.
     (table,) = bind(eqn, build(x), picks, indices_are_sorted=False, unique_indices=False)
     table = jnp.moveaxis(lax.collapse(table, first, last + 1), first, 0)
     return Rows.of(plain(table), Gathered(rows, paired), first)
+
+
+def _picks(rows: Array, indices: Array, count: int) -> Array:
+    """The index of each of the `count` rows of each table.
+
+    A row that no index picks repeats another, or a NaN in it would reach the gradient.
+    """
+    places = rows + count * lax.broadcasted_iota(rows.dtype, rows.shape, 0)
+    indices = indices.reshape(rows.size, -1)
+    firsts = jnp.repeat(indices[:: rows.shape[1]], count, 0)
+    return firsts.at[places.ravel()].set(indices, mode="promise_in_bounds")
 
 
 def _clipped(indices: Array, ranges: list[range]) -> Array:

@@ -65,6 +65,7 @@ def _hot_indices(x: Value, axis: int) -> Value | None:
 def _rows_or_zeros(weights: Array, at: Array) -> Array:
     table = weights.astype(accumulator(weights.dtype))
     at = at.astype(np.int32) if at.dtype.itemsize < 4 else at
+    at = jnp.where((at >= 0) & (at < len(table)), at, len(table))  # JAX would wrap 64 bits.
     rows = table.at[at].get(mode="fill", fill_value=0, wrap_negative_indices=False)
     return amend(_spoiled, rows, weights)
 
