@@ -106,6 +106,9 @@ class Model(NamedTuple):
     forward: Callable[[Net], Array]
     by_hand: Callable[[Net], Array] | None = None
 
+    def run(self, weights: Any, inputs: Any) -> Array:
+        return self.forward(Net(weights, inputs))
+
     def arrays(self) -> tuple[dict[str, Array], dict[str, Array]]:
         net = Net({}, {})
         jax.eval_shape(lambda: self.forward(net))

@@ -14,7 +14,7 @@ import tfops
 from benchmarks import models
 from benchmarks.race import Table, mean, noise, race
 from benchmarks.untile import blocks, distances, networks, today, today_tuning, tuning
-from benchmarks.untile.layers import Model, Net, loss_of
+from benchmarks.untile.layers import Model, loss_of
 from tfops._jax.programs import pruned
 from tfops._untile import work
 
@@ -83,16 +83,11 @@ def of_today(_: Any, rounds: int) -> Iterator[Table]:
 def forward(_: Any, rounds: int) -> Iterator[Table]:
     table = Table("untile: the forward pass alone")
     for model in [*networks.NETWORKS, *today.NETWORKS]:
-        args = model.arrays()
-
-        def run(weights: Any, inputs: Any, model: Model = model) -> Any:
-            return model.forward(Net(weights, inputs))
-
-        ways = {"plain": run, "untile": tfops.untile(run)}
+        args, ways = model.arrays(), {"plain": model.run, "untile": tfops.untile(model.run)}
         compiled = {name: jax.jit(f).lower(*args).compile() for name, f in ways.items()}
-        times = race(
-            {n: partial(f, *args) for n, f in compiled.items()}, rounds, slow_rounds=rounds
-        )
+        calls = {name: partial(f, *args) for name, f in compiled.items()}
+        check_same("untile", calls["untile"](), calls["plain"]())
+        times = race(calls, rounds, slow_rounds=rounds)
         sizes = {f"{name} MB": _megabytes(f) for name, f in compiled.items()}
         table.add(model.name, sizes | {"speed": times["plain"] / times["untile"]})
     yield conclude(table)

@@ -8,6 +8,7 @@ from jax import export, lax
 
 import tfops
 from support import same, same_trees, untiled_for_certain
+from tfops._untile import hints
 from tfops._untile.past import bounds
 from tfops._untile.values import Value
 
@@ -187,3 +188,10 @@ def test_what_only_a_gradient_or_a_reference_needs_is_not_dead_code(eager_to_rew
         return jax.grad(untiled_for_certain(lambda x: inner(x, calls)))(x), calls[...]
 
     same(step(jnp.ones(2)), (np.float32([19, 19]), np.int32(1)))
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -0.0, 1e-40, 3.0])
+def test_a_hint_to_the_compiler_changes_no_value(value):
+    x = np.float32([value, 1])
+    same(jax.jit(lambda x: hints.delayed(x, [x]))(x), x)
+    same(jax.jit(hints.stored)(x), jax.jit(lambda x, one: x * one)(x, 1.0))

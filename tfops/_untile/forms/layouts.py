@@ -12,11 +12,11 @@ from tfops._core.shapes import Dim, Shape, is_static
 from tfops._jax.equations import auto_devices
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, expand, merge, plain
+from tfops._untile.forms.drawn import Layout, Rows
 from tfops._untile.forms.factors import Axis
 from tfops._untile.forms.form import Form, replaced
 from tfops._untile.forms.joined import Joined
 from tfops._untile.forms.sums import accumulator
-from tfops._untile.forms.tables import Layout, Rows
 
 
 @jax.tree_util.register_dataclass

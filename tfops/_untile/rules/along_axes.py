@@ -11,11 +11,11 @@ from jax import Array, lax
 from tfops._core.dtypes import is_kind
 from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import Equation, bind
+from tfops._untile.forms.drawn import Rows
 from tfops._untile.forms.form import Form, NoRule
 from tfops._untile.forms.joined import join
 from tfops._untile.forms.operations import apply
 from tfops._untile.forms.sums import accumulator, cast, times, total
-from tfops._untile.forms.tables import Rows
 from tfops._untile.hints import stored
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.past.origins import made_by

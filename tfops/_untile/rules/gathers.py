@@ -13,10 +13,10 @@ from tfops._core.shapes import is_static
 from tfops._jax.equations import Equation, bind, same_type
 from tfops._untile.forms import factors
 from tfops._untile.forms.copies import Copies, build, expand_along, merge, plain
+from tfops._untile.forms.drawn import Rows
 from tfops._untile.forms.form import Form, NoRule, replaced
 from tfops._untile.forms.joined import join
 from tfops._untile.forms.layouts import Gathered
-from tfops._untile.forms.tables import Rows
 from tfops._untile.interpreter import Interpreter
 from tfops._untile.past import bounds
 from tfops._untile.rules.choice import Rewrite, if_it_pays
