@@ -1,5 +1,7 @@
 """Each rule fires. If copies were built on the way, the product at the end would cost far more."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -245,6 +247,16 @@ PAIRS = {
 @pytest.mark.parametrize("add", PAIRS.values(), ids=PAIRS)
 def test_a_sum_of_tiles_is_two_small_products(add):
     check(lambda x: add(x[:32], x[32:64]) @ WEIGHTS, ROWS_OF, gain=7, gradient=True)
+
+
+def test_the_terms_of_a_split_product_are_added_while_they_are_small():
+    def pairs(cells, places):
+        rows = [jnp.repeat(cells, 64, 1), jnp.tile(jnp.repeat(places, 64, 1), [4, 1, 1])]
+        columns = [jnp.tile(cells, [1, 64, 1]), jnp.tile(places, [4, 64, 1])]
+        return jnp.concatenate([*rows, *columns], -1) @ WEIGHTS
+
+    text = jax.jit(tfops.untile(pairs)).lower(noise(4, 64, 30), noise(1, 64, 2)).as_text()
+    assert len(re.findall(r"stablehlo.add .*tensor<\d+x4096x64xf32>", text)) == 1
 
 
 def test_a_difference_of_close_points_keeps_its_digits():

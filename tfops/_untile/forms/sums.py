@@ -30,12 +30,22 @@ def cast(x: Form, dtype: np.dtype) -> Form:
 
 
 def total(terms: Iterable[Form]) -> Form:
-    """Adds the smallest terms first, so that their sum keeps its copies for as long as it can."""
+    """Adds terms in an order that keeps their copies for as long as it can."""
+    add = functools.partial(elementwise, lax.add)
+    sums: list[Form] = []
+    for term in sorted(terms, key=_size, reverse=True):
+        # If it can, it joins a larger term that is no larger for it.
+        for index, x in reversed([*enumerate(sums)]):
+            if x.has_copies and _size(both := add(x, term)) == _size(x):
+                sums[index] = both
+                break
+        else:
+            sums.append(term)
+    return functools.reduce(add, reversed(sums))
 
-    def size(term: Form) -> int:
-        return sum(elements(jax.typeof(core).shape) for core in term.cores)
 
-    return functools.reduce(functools.partial(elementwise, lax.add), sorted(terms, key=size))
+def _size(x: Form) -> int:
+    return sum(elements(jax.typeof(core).shape) for core in x.cores)
 
 
 class Sum(NamedTuple):
