@@ -44,6 +44,27 @@ def test_leads_with_a_miss_and_lists_the_tiles_by_size():
     ]
 
 
+def test_a_fill_counts_as_small_beside_any_other_tile():
+    function = tfops.untile(lambda row: (jnp.tile(row, [999, 1]) * jnp.ones((999, 64))) @ WEIGHTS)
+    assert lines(tfops.explain(function, ROW))[2] == "smaller tiles 1 removed, 0 built"
+
+
+def test_a_tile_that_is_joined_and_then_built_is_not_called_removed():
+    def function(row, own):
+        return dropped(jnp.concatenate([own, jnp.tile(row, [len(own), 1])], 1))
+
+    found = lines(tfops.explain(tfops.untile(function), ROW, np.ones((9999, 2), "f")))
+    assert any("to float32[9999, 64]: built for mul" in text for text in found)
+
+
+def test_tokens_count_as_their_embeddings_do():
+    def function(tokens, row):
+        return jnp.tanh(jnp.asarray(WEIGHTS)[jnp.tile(tokens, [8, 1])]), jnp.tile(row, [99, 1])
+
+    found = lines(tfops.explain(tfops.untile(function), np.arange(500)[None] % 64, ROW))
+    assert "int32[1, 500] to int32[8, 500]" in found[1]
+
+
 def test_says_where_removing_a_tile_would_not_pay():
     function = tfops.untile(lambda row: jnp.tile(row, [2, 1]) @ WEIGHTS)
     assert lines(tfops.explain(function, ROW))[1].endswith("where removing it would not pay")

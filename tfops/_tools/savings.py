@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from tfops._core.dtypes import is_kind
 from tfops._core.messages import brief
 from tfops._core.trees import pick
 from tfops._jax import equations
@@ -28,7 +29,7 @@ _SMALL_TILE, _SMALL_SAVING = 0.01, 0.02  # As shares of the largest tile, and of
 
 
 class _Fate(NamedTuple):
-    """What became of a tile. `size` is that of the largest array that its copies filled."""
+    """What became of a tile. `size` is what it is ranked by, and is 0 for a fill."""
 
     size: int
     line: str
@@ -105,7 +106,9 @@ def _fates(journal: Journal) -> Iterator[_Fate]:
         # Broadcast scalars are everywhere, so only a direct one that was removed is listed.
         if small.shape or (built is None and journal.gains and tile.site is tile.eqn.source_info):
             fate = _PAIRED if tile in journal.paired and built is None else _fate(built)
-            size = max(equations.elements(large.shape), journal.reach.get(tile, 0))
+            size = equations.elements(large.shape) if small.shape else 0
+            if is_kind(large.dtype, np.integer) and size:  # Tokens count as their embeddings do.
+                size = max(size, journal.reach.get(tile, 0))
             text = f"{type_of(small)} to {type_of(large)}: {fate}"
             yield _Fate(size, _line(tile.site), text, built is None)
 

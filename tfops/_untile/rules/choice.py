@@ -115,7 +115,11 @@ def if_it_pays(
     elif costs.pays(saved, before, min(2 * trial.building, costs.building * sum(sizes))):
         interpreter.journal.rewrites += 1
         interpreter.outcome.note_reach(tiles, max(sizes))
-        return [dataclasses.replace(y, saved=saved) for y in trial.run(*arguments)]
+        results = [dataclasses.replace(y, saved=saved) for y in trial.run(*arguments)]
+        if work.flops([eqn]):
+            return results
+        # An op that only moves copies hands its tiles on, since the next may have to build them.
+        return [dataclasses.replace(y, tiles=tiles) if y.form else y for y in results]
 
     # The form may yet pay further on. If the array is needed as well, the op runs twice.
     if not (any(y.form for y in trial.results) and costs.may_run_twice(eqn, before, trial.work)):
