@@ -7,7 +7,7 @@ softmax and the product with the values can leave it out.
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 import jax
@@ -41,14 +41,18 @@ class _Band(NamedTuple):
 
 
 def _bands(
-    x: Form, keys: int, free: Iterator[int], hides: Callable[[places.Places], Mask | None]
+    x: Form,
+    keys: int,
+    seams: Collection[int],
+    free: Iterator[int],
+    hides: Callable[[places.Places], Mask | None],
 ) -> tuple[int, list[_Band]] | None:
-    """An axis of queries among the `free` ones, cut into bands of which some have hidden keys."""
-    for queries in (axis for axis in free if x.seams(axis) and x.seams(keys)):
+    """An axis of queries among the `free` ones, cut into bands that may end at a seam of keys."""
+    for queries in (axis for axis in free if x.seams(axis) and seams):
         bands = []
         for start, stop in itertools.pairwise([0, *sorted(x.seams(queries)), x.shape[queries]]):
             band, at = _Band(start, stop, x.shape[keys]), places.everywhere(x.shape)
-            for seam in sorted(x.seams(keys), reverse=True):
+            for seam in sorted(seams, reverse=True):
                 at[queries], at[keys] = range(start, stop), range(seam, x.shape[keys])
                 if (mask := hides(at)) is None:
                     break
@@ -100,7 +104,8 @@ def _by_bands(
         return None
     keys, rank = softmax.axis, len(form.shape)
     hides = functools.partial(masks.hiding, softmax, interpreter.trusts_masks)
-    if (found := _bands(form, keys, (i for i in range(rank) if i != keys), hides)) is None:
+    free = (axis for axis in range(rank) if axis != keys)
+    if (found := _bands(form, keys, form.seams(keys), free, hides)) is None:
         return None
     queries, bands = found
 
@@ -142,7 +147,10 @@ def weighted_sum(interpreter: Interpreter, eqn: Equation, operands: list[Value])
             continue
         free = (i for i in range(len(form.shape)) if i not in (*summed[side], *batch[side]))
         hides = functools.partial(masks.hidden_weights, weights, interpreter.trusts_masks)
-        if found := _bands(form, summed[side][0], free, hides):
+        # A second mask may have merged the weights' parts, and then only the values have the seam.
+        other, (keys,) = operands[1 - side].form, summed[side]
+        seams = form.seams(keys) | (other.seams(summed[1 - side][0]) if other else set())
+        if found := _bands(form, keys, seams, free, hides):
             break
     else:
         return None
