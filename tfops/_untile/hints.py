@@ -12,7 +12,7 @@ from tfops._jax.primitives import Primitive, define, define_linear, first
 
 def stored(x: Array) -> Array:
     """`x`, which a CPU keeps in memory, as it does the gradient, and does not compute again."""
-    return _stored_p.bind(x)
+    return _stored_p.bind(x) if is_kind(x.dtype, jnp.floating) else x
 
 
 _stored_p = Primitive("tfops_stored")

@@ -90,9 +90,7 @@ class Value:
     @property
     def held(self) -> int:
         """How many elements it takes to hold it."""
-        return sum(
-            elements(type_of(x).shape) for x in (self.form.cores if self.form else [self.array])
-        )
+        return self.form.held if self.form else elements(type_of(self.array).shape)
 
     @property
     def best(self) -> Form:

@@ -9,7 +9,7 @@ import jax
 from jax import Array
 
 from tfops._core.shapes import Dim, Shape
-from tfops._jax.equations import elements
+from tfops._jax.equations import elements, type_of
 
 
 class NoRule(Exception):
@@ -67,6 +67,11 @@ class Form(abc.ABC):
     def cores(self) -> list[Array]:
         """The arrays that hold its elements. They leave out any others, such as indices."""
         return jax.tree.leaves(self)
+
+    @property
+    def held(self) -> int:
+        """How many elements it takes to hold it."""
+        return sum(elements(type_of(core).shape) for core in self.cores)
 
     def map(self, function: Callable[[Array], Array]) -> Self:
         """Applies an elementwise function to each of the `cores`."""

@@ -11,7 +11,6 @@ from jax import Array, lax
 
 from tfops._core.dtypes import FLOAT32, is_kind, is_narrow_float
 from tfops._core.shapes import Dim, is_static
-from tfops._jax.equations import elements
 from tfops._untile.forms.form import Form
 from tfops._untile.forms.operations import elementwise
 from tfops._untile.hints import stored
@@ -33,19 +32,15 @@ def total(terms: Iterable[Form]) -> Form:
     """Adds terms in an order that keeps their copies for as long as it can."""
     add = functools.partial(elementwise, lax.add)
     sums: list[Form] = []
-    for term in sorted(terms, key=_size, reverse=True):
+    for term in sorted(terms, key=lambda x: x.held, reverse=True):
         # If it can, it joins a larger term that is no larger for it.
         for index, x in reversed([*enumerate(sums)]):
-            if x.has_copies and _size(both := add(x, term)) == _size(x):
+            if x.has_copies and (both := add(x, term)).held == x.held:
                 sums[index] = both
                 break
         else:
             sums.append(term)
     return functools.reduce(add, reversed(sums))
-
-
-def _size(x: Form) -> int:
-    return sum(elements(jax.typeof(core).shape) for core in x.cores)
 
 
 class Sum(NamedTuple):
@@ -57,8 +52,7 @@ class Sum(NamedTuple):
         """Where several terms fill an array each, a gradient is to keep their sum, and not them."""
         whole = total(self.terms)
         filling = sum(x.merging_size > 0 or not x.has_copies for x in self.terms)
-        is_float = is_kind(whole.cores[0].dtype, jnp.floating)
-        return whole.map(stored) if filling > 1 and is_float else whole
+        return whole.map(stored) if filling > 1 else whole
 
 
 def sum_as(terms: Sequence[Form], dtype: np.dtype) -> Form | Sum:

@@ -5,10 +5,8 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import jax.numpy as jnp
 from jax import Array, lax
 
-from tfops._core.dtypes import is_kind
 from tfops._core.shapes import Dim, is_static
 from tfops._jax.equations import Equation, bind
 from tfops._untile.forms.drawn import Rows
@@ -73,7 +71,7 @@ def residual(interpreter: Interpreter, eqn: Equation, operands: list[Value]) -> 
 
     earlier = (made_by(x, "add") for x in operands if isinstance(x.form, Rows))
     is_stream = adds_equals(eqn) and any(origin and adds_equals(origin.eqn) for origin in earlier)
-    if not (is_stream and is_kind(eqn.outvars[0].aval.dtype, jnp.floating)):
+    if not is_stream:
         return None
     return if_it_pays(Rewrite.computing(_stored_sum, _stored_sum), interpreter, eqn, operands)
 
