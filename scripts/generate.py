@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+NEEDS_KERAS = "tfops._tf.keras."  # These declare nothing, since `tf.keras` follows Keras itself.
 
 
 def load_declarations() -> None:
@@ -19,7 +20,8 @@ def load_declarations() -> None:
         if package.ispkg and package.name.startswith("_"):
             folder, prefix = str(ROOT / "tfops" / package.name), f"tfops.{package.name}."
             for module in pkgutil.walk_packages([folder], prefix):
-                importlib.import_module(module.name)
+                if not module.name.startswith(NEEDS_KERAS):
+                    importlib.import_module(module.name)
 
 
 def tidied(path: str, text: str) -> str:

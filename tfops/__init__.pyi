@@ -53,6 +53,7 @@ from tfops._ops.partition import Unique
 from tfops._static.arguments import IntLike, IntsLike, broadcast_static_shape
 from tfops._static.shape_values import ShapeValue
 from tfops._tf.port import port as port
+from tfops._tf.purify import purify as purify
 from tfops._tools.explain import explain
 from tfops._untile.api import untile
 from tfops._version import __version__

@@ -237,7 +237,10 @@ def _firmest(values: Mapping[str, Any]) -> str:
     first = next(iter(values))
     if len(values) == 1 or _firmness(values[first], first) == _ARRAY:
         return first
-    return max(values, key=lambda argument: _firmness(values[argument], argument))
+    firmest = max(values, key=lambda argument: _firmness(values[argument], argument))
+    if type(values[firmest]) is int:  # As in `3 * x`, where jit has made `x` from Python's 2.0.
+        return next((name for name, x in values.items() if _is_weak(x)), firmest)
+    return firmest
 
 
 def _firmness(value: Any, argument: str) -> int:

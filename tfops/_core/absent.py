@@ -5,7 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 # Only some users need these, so each is imported when it is first asked for.
-ON_FIRST_USE = {"tfops.tf": ("tfops.tf", None), "tfops.port": ("tfops._tf.port", "port")}
+ON_FIRST_USE = {
+    "tfops.tf": ("tfops.tf", None),
+    "tfops.port": ("tfops._tf.port", "port"),
+    "tfops.purify": ("tfops._tf.purify", "purify"),
+}
 
 _STATE = "Keep parameters in a pytree of arrays, and update it with optax."
 _IN_LAYER = "tfops.tf has TensorFlow's."

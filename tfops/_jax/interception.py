@@ -16,6 +16,7 @@ from jax.extend import core, source_info_util
 from tfops._jax import programs
 from tfops._jax.equations import Equation, Jaxpr, Source, interpret
 from tfops._jax.fallbacks import fallback
+from tfops._jax.tracers import INPUT
 
 
 def hide_from_sources(file: str) -> None:
@@ -99,7 +100,7 @@ def _innermost_trace() -> Any:
         return trace
 
 
-def _frame() -> Any:
+def staging_frame() -> Any:
     """What collects the equations of the program that is being staged, or None."""
     trace = _innermost_trace()
     while trace is not None and not hasattr(getattr(trace, "frame", None), "auto_dce"):
@@ -110,7 +111,7 @@ def _frame() -> Any:
 @fallback(False)
 def is_staging() -> bool:
     """Whether ops are being written into a program, as under `jit`, and not run one by one."""
-    return _frame() is not None
+    return staging_frame() is not None
 
 
 @contextlib.contextmanager
@@ -119,13 +120,50 @@ def intercepted(handler: Handler) -> Iterator[None]:
 
     An equation that is staged in the block is dropped once nothing refers to its results.
     """
-    frame = _frame()
+    frame = staging_frame()
     dropped_before, frame.auto_dce = frame.auto_dce, True
     try:
-        with core.set_current_trace(_Intercepting(_innermost_trace(), handler)):
+        with observed(handler):
             yield
     finally:
         frame.auto_dce = dropped_before
+
+
+def observed(handler: Handler) -> contextlib.AbstractContextManager[Any]:
+    """Gives `handler` the primitives that are bound in the block, eagerly too."""
+    return core.set_current_trace(_Intercepting(_innermost_trace(), handler))
+
+
+def this_trace() -> Callable[[], contextlib.AbstractContextManager[Any]]:
+    """A function whose block binds under the present trace, from any trace inside it."""
+    trace = _innermost_trace()
+    return lambda: core.set_current_trace(trace)
+
+
+def with_inputs_on_demand(
+    function: Callable[[Callable[[Any], jax.Array]], Any],
+) -> tuple[Jaxpr, list[Any]]:
+    """As `programs.closed_over`, for a function that asks for each input when it needs one.
+
+    It is given a function from a type to a new input. Those that it reads are in the closure.
+    """
+    found = []
+
+    def around() -> None:
+        outside = this_trace()
+
+        def new_input(kind: Any) -> jax.Array:
+            with outside():
+                return _input_p.bind(kind=kind)
+
+        found.append(programs.closed_over(lambda: function(new_input)))
+
+    jax.make_jaxpr(around)()
+    return found[0]
+
+
+_input_p = core.Primitive(INPUT)
+_input_p.def_abstract_eval(lambda kind: kind)
 
 
 def here() -> Source:

@@ -12,6 +12,8 @@ from jax.sharding import AbstractMesh
 from tfops._jax.fallbacks import fallback
 from tfops._jax.parameters import is_understood
 
+INPUT = "tfops_input"  # The primitive that stands for an argument which was asked for late.
+
 
 def _from_its_private_home() -> Any:
     from jax._src.core import eval_context
@@ -71,6 +73,8 @@ def staged(x: Any) -> Staged | None:
     from jax.interpreters.partial_eval import DynamicJaxprTracer
 
     if not isinstance(x, DynamicJaxprTracer) or (eqn := x.parent) is None:
+        return None
+    if eqn.primitive.name == INPUT:
         return None
     return Staged(
         eqn.primitive, eqn.params, eqn.invars, eqn.outvars, eqn.in_tracers, x.val, id(eqn)

@@ -8,35 +8,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from tfops._arrays.string_encoding import holds_strings
-from tfops._arrays.strings import StringArray
-from tfops._core.dtypes import INT32, NUMERIC, is_key
+from tfops._core.dtypes import is_key
 from tfops._core.messages import brief
 from tfops._core.public import public
-from tfops._core.trees import map_in_order
-from tfops._jax.programs import current_trace
 from tfops._static.arguments import static_flag
-from tfops._tf.functions import ops
-from tfops._tf.state import scope, x64
-from tfops._tf.values.tensor import Origin, Tensor, as_array, wrap
-
-
-def _is_leaf(x: Any) -> bool:
-    return isinstance(x, Tensor | StringArray)
-
-
-def _wrapped(x: Any) -> Any:
-    if isinstance(x, np.ndarray) and (x.dtype in NUMERIC or holds_strings(x)):
-        return wrap(ops.identity(x)._value, Origin.NUMPY if x64.is_wide(x) else Origin.JAX)
-    is_array = isinstance(x, StringArray) or (isinstance(x, jax.Array) and x.dtype in NUMERIC)
-    return wrap(x, Origin.JAX) if is_array else x
-
-
-def _unwrapped(x: Any) -> Any:
-    if not isinstance(x, Tensor):
-        return x
-    array = as_array(x._value)
-    return x64.converted(array, INT32) if x._origin is Origin.POSITIONS else array
+from tfops._tf.functions.border import to_arrays, to_tensors
+from tfops._tf.state import keys
 
 
 def _checked_key(key: Any) -> jax.Array:
@@ -88,11 +65,9 @@ def port(
     checks = static_flag(checks, "port: checks")
 
     def call(key: jax.Array | None, args: Any, kwargs: Any) -> Any:
-        args, kwargs = map_in_order(_wrapped, (args, kwargs), _is_leaf)
-        with scope.entered(
-            checks, key=key, path=(), iterations=(), trace=current_trace(), count=[0]
-        ):
-            return map_in_order(_unwrapped, function(*args, **kwargs), _is_leaf)
+        args, kwargs = to_tensors((args, kwargs))
+        with keys.drawing_from(key, checks=checks, is_pure=True):
+            return to_arrays(function(*args, **kwargs))
 
     @functools.wraps(function, updated=())
     def ported(*args: Any, **kwargs: Any) -> Any:

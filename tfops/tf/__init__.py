@@ -11,9 +11,11 @@ from tfops._core.devices import device
 from tfops._define.public_constants import newaxis
 from tfops._tf.advice import explain_absence as _explain_absence
 from tfops._tf.control.branches import case, cond, switch_case
-from tfops._tf.control.decorators import custom_gradient, function, recompute_grad
+from tfops._tf.control.decorators import custom_gradient, recompute_grad
+from tfops._tf.control.function import function
 from tfops._tf.control.loops import while_loop
 from tfops._tf.control.scans import foldl, foldr, map_fn, scan, vectorized_map
+from tfops._tf.control.tape import GradientTape, UnconnectedGradients
 from tfops._tf.control.tensor_array import TensorArray
 from tfops._tf.functions.assertions import (
     Assert,
@@ -33,7 +35,6 @@ from tfops._tf.functions.helpers import (
     inside_function,
     is_symbolic_tensor,
     is_tensor,
-    name_scope,
     no_op,
     print,
     tuple,
@@ -183,13 +184,25 @@ from tfops._tf.functions.ops import (
 )
 from tfops._tf.functions.ops import divide as truediv
 from tfops._tf.functions.spec import TensorSpec
-from tfops._tf.stand_ins import IndexedSlices, Module, RaggedTensor, SparseTensor, Variable
+from tfops._tf.stand_ins import IndexedSlices, RaggedTensor, SparseTensor
+from tfops._tf.state.names import get_current_name_scope, name_scope
+from tfops._tf.values.conversion import register_tensor_conversion_function
 from tfops._tf.values.dtype_objects import DType, as_dtype
 from tfops._tf.values.tensor import Tensor
 from tfops._tf.values.tensor_shape import TensorShape, broadcast_static_shape
+from tfops._tf.variables.initializers import (
+    constant_initializer,
+    ones_initializer,
+    random_normal_initializer,
+    random_uniform_initializer,
+    zeros_initializer,
+)
+from tfops._tf.variables.module import Module
+from tfops._tf.variables.variable import Variable, VariableAggregation, VariableSynchronization
 from tfops.tf import (
     bitwise,
     compat,
+    config,
     debugging,
     distribute,
     dtypes,
@@ -202,11 +215,14 @@ from tfops.tf import (
     nn,
     random,
     signal,
+    types,
+    version,
 )
 
 __all__ = [
     "Assert",
     "DType",
+    "GradientTape",
     "IndexedSlices",
     "Module",
     "RaggedTensor",
@@ -215,7 +231,10 @@ __all__ = [
     "TensorArray",
     "TensorShape",
     "TensorSpec",
+    "UnconnectedGradients",
     "Variable",
+    "VariableAggregation",
+    "VariableSynchronization",
     "__version__",
     "abs",
     "acos",
@@ -251,7 +270,9 @@ __all__ = [
     "complex128",
     "concat",
     "cond",
+    "config",
     "constant",
+    "constant_initializer",
     "control_dependencies",
     "convert_to_tensor",
     "cos",
@@ -291,6 +312,7 @@ __all__ = [
     "function",
     "gather",
     "gather_nd",
+    "get_current_name_scope",
     "get_static_value",
     "greater",
     "greater_equal",
@@ -332,11 +354,14 @@ __all__ = [
     "not_equal",
     "one_hot",
     "ones",
+    "ones_initializer",
     "ones_like",
     "pad",
     "pow",
     "print",
     "random",
+    "random_normal_initializer",
+    "random_uniform_initializer",
     "range",
     "rank",
     "recompute_grad",
@@ -348,6 +373,7 @@ __all__ = [
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "register_tensor_conversion_function",
     "repeat",
     "reshape",
     "reverse",
@@ -393,6 +419,7 @@ __all__ = [
     "truncatediv",
     "truncatemod",
     "tuple",
+    "types",
     "uint2",
     "uint4",
     "uint8",
@@ -402,9 +429,11 @@ __all__ = [
     "unique",
     "unstack",
     "vectorized_map",
+    "version",
     "where",
     "while_loop",
     "zeros",
+    "zeros_initializer",
     "zeros_like",
 ]
 

@@ -59,14 +59,17 @@ def _choose(choice: Tensor, branches: Sequence[Any], op: str) -> Any:
     slots = traced[0].slots
     for each in traced:
         slots = carry.unified(slots, each.slots, what, _ON_SHAPES)
+    assigned = [*dict.fromkeys(variable for each in traced for variable in each.assigned)]
+    for each in traced:
+        each.assign_as(assigned)
     layouts = carry.widest([each.layouts for each in traced])
     for each in traced:
         each.layouts = layouts
     index = as_array(choice._value)
     if choice.dtype.is_bool:
-        return carry.join(slots, lax.cond(index, *map(_guarded, traced, (index, ~index))))
+        return traced[0].finish(slots, lax.cond(index, *map(_guarded, traced, (index, ~index))))
     calls = [_guarded(each, index == at) for at, each in enumerate(traced)]
-    return carry.join(slots, lax.switch(index, calls))
+    return traced[0].finish(slots, lax.switch(index, calls))
 
 
 def _guarded(branch: carry.Traced, is_taken: Array) -> Branch:

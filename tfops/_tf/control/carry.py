@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax import lax
 from jax.sharding import NamedSharding
 
 from tfops._arrays.strings import StringArray, storage, with_width
@@ -18,10 +17,10 @@ from tfops._jax.tracers import vary, varying_axes
 from tfops._static.shape_values import is_symbolic
 from tfops._tf.control.tensor_array import TensorArray
 from tfops._tf.functions import ops
-from tfops._tf.state import scope, x64
-from tfops._tf.values import nest
+from tfops._tf.state import ledgers, scope, x64
+from tfops._tf.values import conversion, nest
 from tfops._tf.values.dtype_objects import WIDENED, DType
-from tfops._tf.values.tensor import Origin, Tensor, as_array, wrap
+from tfops._tf.values.tensor import Origin, Tensor, firm_array, wrap
 from tfops._tf.values.tensor_shape import TensorShape
 
 _MOST_UNROLLED = 100
@@ -46,6 +45,7 @@ def as_tensors(structure: Any) -> Any:
     """Converts the numbers, strings and arrays in a nest, and leaves anything else."""
 
     def convert(x: Any) -> Any:
+        x = conversion.as_tensor(x)
         is_data = isinstance(x, _CONVERTIBLE) or is_symbolic(x)
         return ops.convert_to_tensor(x) if is_data else x
 
@@ -97,10 +97,7 @@ def _split_leaf(x: Any, what: str) -> tuple[Any, Slot]:
         return array, dataclasses.replace(slot, holder=x._with_buffer(None))
     if not isinstance(x, Tensor):
         raise TypeError(f"{what} must hold tensors, but holds a {type(x).__name__}.")
-    array = as_array(x._value)
-    if getattr(array, "weak_type", False):
-        array = lax.convert_element_type(array, array.dtype)
-    return array, Slot(x.shape, x.dtype, x._origin)
+    return firm_array(x), Slot(x.shape, x.dtype, x._origin)
 
 
 def split(structure: Any, what: str) -> tuple[list[Any], Any]:
@@ -189,19 +186,47 @@ class Traced:
 
     `slots` rebuilds that nest. `closure` is the arrays that the function closed over, which a call
     may replace. Results are given the `layouts`, which control flow widens until they all agree.
+    After the nest's arrays come the new values of the variables that are `assigned`.
     """
 
     def __init__(self, function: Callable[..., Any], what: str, *inputs: Any) -> None:
+        ledger = ledgers.Draft()
+
         def of_arrays(*inputs: Any) -> list[Any]:
-            arrays, self.slots = split(function(*inputs), what)
-            return arrays
+            with ledger.opened():
+                arrays, self.slots = split(function(*inputs), what)
+            return arrays + [*ledger.assigned.values()]
 
         with scope.entered(is_conditional=True):
             self.program = trace(of_arrays, *inputs)
         self.closure, self.layouts = self.program.closure, [*map(Layout.of, self.program.results)]
+        self.assigned = [*ledger.assigned]
 
     def __call__(self, *inputs: Any, closure: Sequence[Any] | None = None) -> list[Any]:
         return _in_layouts(self.program(*inputs, closure=closure), self.layouts)
+
+    def assign_as(self, variables: list[ledgers.Key]) -> None:
+        """Makes a function of no inputs give a value for each of `variables`, in that order."""
+        program, own = self.program, self.assigned
+        kept = {each: ledgers.read(each.variable) for each in variables if each not in own}
+
+        def completed() -> list[Any]:
+            arrays = program()
+            count = len(arrays) - len(own)
+            values = kept | dict(zip(own, arrays[count:], strict=True))
+            return arrays[:count] + [values[each] for each in variables]
+
+        if own != variables:
+            self.program, self.assigned = trace(completed), variables
+            self.closure = self.program.closure
+            self.layouts = [*map(Layout.of, self.program.results)]
+
+    def finish(self, slots: Any, arrays: Sequence[Any]) -> Any:
+        """Assigns the variables from what a call gave, and joins the rest."""
+        count = len(arrays) - len(self.assigned)
+        for each, array in zip(self.assigned, arrays[count:], strict=True):
+            ledgers.write(each.variable, array)
+        return join(slots, arrays[:count])
 
 
 def _in_layouts(arrays: Sequence[Any], layouts: Sequence[Layout]) -> list[Any]:

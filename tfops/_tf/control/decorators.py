@@ -1,135 +1,26 @@
-"""The decorators: `function`, `custom_gradient` and `recompute_grad`."""
+"""The decorators that change a gradient: `custom_gradient` and `recompute_grad`."""
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 from jax import lax
 
-from tfops._arrays.strings import StringArray
-from tfops._core import trees
 from tfops._core.dtypes import is_kind
 from tfops._core.public import public
 from tfops._jax import programs
 from tfops._tf.control import carry
+from tfops._tf.control.function import is_method
 from tfops._tf.functions import ops
 from tfops._tf.functions.spec import TensorSpec, conforming
-from tfops._tf.state import keys, scope
+from tfops._tf.state import keys, ledgers, recording
 from tfops._tf.values import nest
-from tfops._tf.values.tensor import Tensor, dtype_of
+from tfops._tf.values.tensor import Tensor, dtype_of, wrap
 
 Function = Callable[..., Any]
-
-
-def _with_tensors(structure: Any) -> Any:
-    """Arrays become tensors, and Python's values stay as they are."""
-
-    def is_array(x: Any) -> bool:
-        return isinstance(x, np.ndarray | jax.Array | StringArray)
-
-    if not any(map(is_array, nest.flatten(structure))):
-        return structure  # Not a copy, so that the function can fill a list or a dictionary.
-    return nest.map_structure(lambda x: ops.convert_to_tensor(x) if is_array(x) else x, structure)
-
-
-def _is_method(parameters: Iterable[str]) -> bool:
-    return next(iter(parameters), None) in ("self", "cls")
-
-
-def _conform_arguments(func: Function, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
-    """The arguments of a call, converted and checked as `input_signature` says."""
-    call = inspect.signature(func).bind(*args, **kwargs)
-    call.apply_defaults()
-    skipped = 1 if _is_method(call.arguments) else 0
-    given = list(call.args)
-    if len(given) < skipped + len(specs):
-        raise TypeError(f"function: input_signature has {len(specs)} entries, and the call fewer.")
-
-    def convert(spec: Any, x: Any, what: str) -> Any:
-        if isinstance(spec, TensorSpec):
-            return conforming(x, spec, what)
-        return nest.map_structure(lambda x, spec: conforming(x, spec, what), x, spec)
-
-    for at, spec in enumerate(specs, skipped):
-        given[at] = convert(spec, given[at], f"function: argument {at - skipped}")
-    return given, call.kwargs
-
-
-@public("tf")
-def function(
-    func: Function | None = None,
-    input_signature: Any = None,
-    autograph: bool = True,
-    jit_compile: bool | None = None,
-    reduce_retracing: bool = False,
-    experimental_implements: Any = None,
-    experimental_autograph_options: Any = None,
-    experimental_attributes: Any = None,
-    experimental_relax_shapes: Any = None,
-    experimental_compile: bool | None = None,
-    experimental_follow_type_hints: Any = None,
-) -> Any:
-    """Wraps `func` so that the arrays it is given, and the values it returns, become tensors.
-
-    It builds no graph and has no autograph. The call is part of whatever transformation is around
-    it, so static values stay static across it. Python's numbers are passed as they are, unless
-    `input_signature` covers them.
-
-    Args:
-        func: The function to wrap. With None, the result is a decorator with these options.
-        input_signature: A `TensorSpec`, or a nest of them, for each leading argument after any
-            `self` or `cls`. Those arguments are converted and checked. None checks nothing.
-        autograph: Has no effect. Write `tf.cond` and `tf.while_loop` for traced conditions.
-        jit_compile: Whether an eager call is compiled with `jax.jit`, for which the arguments that
-            are not tensors are static. Inside `tfops.port(..., random=True)` it is not compiled.
-        reduce_retracing: Has no effect.
-        experimental_implements: Has no effect.
-        experimental_autograph_options: Has no effect.
-        experimental_attributes: Has no effect.
-        experimental_relax_shapes: Has no effect.
-        experimental_compile: An older name for `jit_compile`.
-        experimental_follow_type_hints: Has no effect.
-
-    Examples:
-        >>> @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
-        ... def double(x):
-        ...     return 2 * x
-        >>> double([1, 2]).numpy()
-        array([2., 4.], dtype=float32)
-    """
-
-    def decorate(func: Function) -> Function:
-        def in_graph(*args: Any, **kwargs: Any) -> Any:
-            with scope.entered(is_graph=True):
-                return carry.as_tensors(func(*args, **kwargs))
-
-        @jax.jit(static_argnums=(0, 1))
-        def compiled(tree: Any, others: Any, tensors: dict[int, Tensor]) -> Any:
-            args, kwargs = tree.unflatten(tensors.get(at, x) for at, (_, x) in enumerate(others))
-            return trees.flatten(in_graph(*args, **kwargs))
-
-        @functools.wraps(func)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            if input_signature is not None:
-                args, kwargs = _conform_arguments(func, input_signature, args, kwargs)
-            args, kwargs = tuple(map(_with_tensors, args)), _with_tensors(kwargs)
-            wants_jit = jit_compile or experimental_compile
-            # A cached program would repeat its random draws.
-            if not wants_jit or keys.has_key() or not programs.is_eager():
-                return in_graph(*args, **kwargs)
-            leaves, tree = trees.flatten((args, kwargs), lambda x: isinstance(x, Tensor))
-            tensors = {at: x for at, x in enumerate(leaves) if isinstance(x, Tensor)}
-            # With their types, since jit's cache would take 1 for 1.0.
-            others = tuple((type(x), None if at in tensors else x) for at, x in enumerate(leaves))
-            results, structure = compiled(tree, others, tensors)
-            return structure.unflatten(results)
-
-        return call
-
-    return decorate if func is None else decorate(func)
 
 
 def _is_differentiable(x: Any) -> bool:
@@ -166,11 +57,18 @@ def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
         lambda xs, ys, closure: (attach(xs, ys, closure), closure),
         lambda closure, cotangents: (backward(cotangents, closure=closure), None, None),
     )
+    if backward.assigned:
+        raise TypeError("custom_gradient: the gradient function cannot assign to a variable.")
     xs = [inputs[at]._value for at in float_inputs]
     ys = [lax.stop_gradient(outputs[at]) for at in float_outputs]
     for at, y in zip(float_outputs, attach(xs, ys, backward.closure), strict=True):
         outputs[at] = y
     return carry.join(slots, outputs)
+
+
+def _takes_variables(rule: Function) -> bool:
+    parameters = inspect.signature(rule).parameters.values()
+    return any(p.name == "variables" or p.kind == p.VAR_KEYWORD for p in parameters)
 
 
 def _as_gradient(value: Any, x: Tensor) -> Tensor:
@@ -183,14 +81,15 @@ def _as_gradient(value: Any, x: Tensor) -> Tensor:
 def custom_gradient(f: Function | None = None) -> Any:
     """Decorates a function that returns both its result and the rule for its reverse gradient.
 
-    Under a transformation it is a `jax.custom_vjp`, so it has no forward mode. Only positional
-    arguments get a gradient: keyword arguments, and tensors that `f` closes over, get none.
+    Under a transformation or a tape it is a `jax.custom_vjp`, so it has no forward mode. Keyword
+    arguments, and tensors that `f` closes over, get no gradient.
 
     Args:
         f: A function that gives a pair of its result and a rule. The rule takes the gradient of
             each tensor in the result. It gives a gradient, or None for zeros, for each tensor in
-            the positional arguments after any `self` or `cls`. If `f` is None, the decorator itself
-            is returned.
+            the positional arguments after any `self` or `cls`. If `f` reads trainable variables,
+            the rule also takes them as `variables`, and gives a pair of those gradients and theirs.
+            If `f` is None, the decorator itself is returned.
 
     Examples:
         >>> @tf.custom_gradient
@@ -202,22 +101,31 @@ def custom_gradient(f: Function | None = None) -> Any:
     if f is None:
         return custom_gradient
 
-    skipped = 1 if _is_method(inspect.signature(f).parameters) else 0
+    skipped = 1 if is_method(inspect.signature(f).parameters) else 0
 
     @functools.wraps(f)
     def call(*args: Any, **kwargs: Any) -> Any:
         args = carry.as_tensors(args)
-        result, rule = f(*args, **kwargs)
+        with ledgers.Reads().opened() as reads:
+            result, rule = f(*args, **kwargs)
         result = carry.as_tensors(result)
-        own_scope = keys.fork()
+        variables = [each.variable for each in reads.first_values if each.variable.trainable]
+        if variables and not _takes_variables(rule):
+            raise TypeError(
+                "custom_gradient: the function reads trainable variables, so its gradient function "
+                "must take `variables`, and give a pair: the arguments' gradients, and theirs."
+            )
+        with keys.with_a_key():
+            own_scope = keys.fork()
 
-        def rule_with_draws(*upstream: Tensor) -> Any:
+        def full_rule(*upstream: Tensor) -> Any:
             with own_scope():
-                return rule(*upstream)
+                return rule(*upstream, variables=variables) if variables else rule(*upstream)
 
-        if programs.is_eager():
+        if programs.is_eager() and not recording.is_on():
             return result
-        return _with_rule(nest.flatten(args[skipped:]), result, rule_with_draws)
+        values = [wrap(reads.first_values[ledgers.Key(each)]) for each in variables]
+        return _with_rule(nest.flatten(args[skipped:]) + values, result, full_rule)
 
     return call
 
@@ -250,6 +158,6 @@ def recompute_grad(f: Function) -> Function:
             return carry.as_tensors(run())
         traced = carry.Traced(run, "recompute_grad: the result")
         arrays = jax.checkpoint(lambda closure: traced(closure=closure))(traced.closure)
-        return carry.join(traced.slots, arrays)
+        return traced.finish(traced.slots, arrays)
 
     return call

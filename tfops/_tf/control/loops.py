@@ -24,13 +24,13 @@ from tfops._core.public import public
 from tfops._jax import programs
 from tfops._static.arguments import known_now
 from tfops._static.constants import eagerly
-from tfops._tf.control import carry, reversible
+from tfops._tf.control import carried, carry, reversible
 from tfops._tf.control.branches import as_predicate
 from tfops._tf.control.linear import linear_call
 from tfops._tf.functions import ops
 from tfops._tf.functions.helpers import optional_scope
 from tfops._tf.functions.spec import TensorSpec
-from tfops._tf.state import keys, rows, scope
+from tfops._tf.state import keys, ledgers, rows, scope
 from tfops._tf.values import nest
 from tfops._tf.values.tensor import Tensor, static_value, wrap
 
@@ -186,8 +186,12 @@ def _rolled_around_constants(test: Step, step: Step, start: Any, most: int | Non
             raise TypeError("only the first iteration leaves this value unchanged.")
         return swap(new, nothing)
 
+    def try_a_step(ledger: ledgers.Draft) -> None:
+        with ledger.opened():
+            is_constant.extend(unchanged(step(start)))
+
     with scope.attempt() as roll_back:
-        programs.trace(lambda: is_constant.extend(unchanged(step(start))))
+        programs.trace(functools.partial(try_a_step, ledgers.Draft()))
         roll_back()
     nothing = [None] * len(first)
     end = _rolled(lambda now: test(swap(now, first)), rest_of_step, swap(start, nothing), most)
@@ -196,8 +200,9 @@ def _rolled_around_constants(test: Step, step: Step, start: Any, most: int | Non
 
 def _rolled(test: Step, step: Step, start: Any, most: int | None) -> Any:
     """The state at the end of one `lax.while_loop`. `most` is any bound on the iterations."""
-    body, arrays, slots = carry.loop_body(lambda now: (step(now), ()), start, _WHAT)
-    cond = carry.Traced(lambda xs: test(carry.join(slots, xs)), _WHAT, arrays)
+    variables = carried.Carried()
+    body, arrays, slots = variables.loop_body(lambda now: (step(now), ()), start, _WHAT)
+    cond = carry.Traced(lambda xs: variables.reading(test, carry.join(slots, xs)), _WHAT, arrays)
     count = _static_count(cond, body, arrays)
     loop = reversible.Loop(
         lambda closures, xs: cond(xs, closure=closures[0])[0],
@@ -207,7 +212,7 @@ def _rolled(test: Step, step: Step, start: Any, most: int | None) -> Any:
     has_branches = count is None or body.program.may_hold("cond")
     is_bounded = count is not None or most is not None
     run = _with_derivative_by_scan(loop, count, most, has_branches) if is_bounded else loop
-    return carry.join(slots, run((cond.closure, body.closure), arrays))
+    return variables.finish(carry.join(slots, run((cond.closure, body.closure), arrays)))
 
 
 def _with_derivative_by_scan(

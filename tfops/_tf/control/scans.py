@@ -3,6 +3,7 @@
 Eagerly they are Python loops, as TensorFlow's are, and under a transformation each is a `lax.scan`.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ from tfops._core.public import public
 from tfops._core.shapes import Dim
 from tfops._jax import programs
 from tfops._jax.interception import is_staging
-from tfops._tf.control import carry
+from tfops._tf.control import carried, carry
 from tfops._tf.functions import ops
 from tfops._tf.functions.helpers import optional_scope
 from tfops._tf.functions.spec import TensorSpec, conforming
@@ -58,10 +59,11 @@ def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str
 
     The outputs are None if there are no rows, and `step` cannot be traced to tell their shapes.
     """
-    row_scope = keys.fork()
+    with keys.with_a_key() if count == 0 else contextlib.nullcontext():
+        row_scope = keys.fork()
 
     def iterate(now: Any, row: Any, number: Any) -> tuple[Any, Any]:
-        with row_scope(number):
+        with row_scope(0 if number is None else number):
             new, output = step(now, row)
         return carry.nested_like(now, new, f"{op}: the result of fn"), carry.as_tensors(output)
 
@@ -89,14 +91,15 @@ def _rolled(iterate: Any, start: Any, elems: Any, count: Dim, reverse: bool, op:
         return iterate(now, carry.join(row_slots, row[0]), row[1])
 
     one_row = jax.tree.map(programs.type_of_row, inputs)
-    body, arrays, slots = carry.loop_body(of_arrays, start, f"{op}: the states", one_row)
+    variables = carried.Carried()
+    body, arrays, slots = variables.loop_body(of_arrays, start, f"{op}: the states", one_row)
 
     def scanned(now: list[Any], row: Any) -> tuple[list[Any], list[Any]]:
         results = body(now, row)
         return results[: len(now)], results[len(now) :]
 
     end, outputs = lax.scan(scanned, arrays, inputs, reverse=reverse)
-    return carry.join(slots, end), carry.join(body.slots[1], outputs)
+    return variables.finish(carry.join(slots, end)), carry.join(body.slots[1], outputs)
 
 
 def _accumulate(
@@ -327,7 +330,8 @@ def vectorized_map(
     axes = [0 if x.shape[0] == count else None for x in nest.flatten(elems)]
     elems = nest.map_structure(lambda x: x if x.shape[0] == count else x[0], elems)
     rows, row_slots = carry.split(elems, "vectorized_map: elems")
-    row_scope = keys.fork()
+    with keys.with_a_key():
+        row_scope, numbers = keys.fork(), _row_numbers(count)
     slots = None
 
     def of_arrays(row: list[Any], number: Any) -> list[Any]:
@@ -336,5 +340,5 @@ def vectorized_map(
             arrays, slots = carry.split(fn(carry.join(row_slots, row)), "vectorized_map: a result")
         return arrays
 
-    results = jax.vmap(of_arrays, (axes, 0))(rows, _row_numbers(count))
+    results = jax.vmap(of_arrays, (axes, 0))(rows, numbers)
     return carry.join(slots, results)

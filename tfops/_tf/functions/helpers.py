@@ -3,7 +3,6 @@
 import builtins
 import contextlib
 import sys
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -14,20 +13,14 @@ from tfops._core.public import public, public_values
 from tfops._define import wrappers
 from tfops._jax.programs import is_eager
 from tfops._tf.functions import ops
-from tfops._tf.state import x64
-from tfops._tf.values import nest
+from tfops._tf.state import ledgers, x64
+from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, as_array, static_value
 
 __version__ = "2.22.0"  # The TensorFlow that `tfops.tf` follows, for code that checks the version.
+VERSION = __version__
 public_values(__name__, "__version__", at="tf")
-
-
-@public("tf")
-@contextlib.contextmanager
-def name_scope(name: str) -> Iterator[str]:
-    """Opens a `jax.named_scope` for a `with` block, and gives `name` with a slash after it."""
-    with wrappers.name_scope(name):
-        yield f"{name}/"
+public_values(__name__, "VERSION", at="tf.version")
 
 
 def optional_scope(name: str | None) -> AbstractContextManager[Any]:
@@ -43,8 +36,8 @@ def control_dependencies(control_inputs: Any) -> AbstractContextManager[None]:
 
 @public("tf")
 def init_scope() -> AbstractContextManager[None]:
-    """Does nothing, since there are no variables to make."""
-    return contextlib.nullcontext()
+    """Runs a `with` block eagerly, even inside `tf.function`, and unseen by any tape."""
+    return ledgers.outside()
 
 
 @public("tf")
@@ -77,8 +70,8 @@ def inside_function() -> bool:
 
 @public("tf")
 def is_tensor(x: Any) -> bool:
-    """Whether `x` is a `tf.Tensor` or a JAX array."""
-    return isinstance(x, Tensor | jax.Array)
+    """Whether `x` is a `tf.Tensor`, a variable, a JAX array or a symbolic tensor of Keras."""
+    return isinstance(x, Tensor | jax.Array) or conversion.stands_for_a_tensor(x)
 
 
 @public("tf")
@@ -122,7 +115,7 @@ def print(
 
     A long axis shows `summarize` elements at each end, or all of them for -1.
     """
-    leaves = nest.flatten(inputs)
+    leaves = [*map(conversion.as_tensor, nest.flatten(inputs))]
     tensors = {at: x for at, x in enumerate(leaves) if isinstance(x, Tensor)}
     # The callback would narrow 64 bits, so they travel as words.
     wide = {at: x.dtype.dtype for at, x in tensors.items() if x64.is_wide(x._value)}

@@ -18,7 +18,7 @@ from tfops._static.constants import eagerly
 from tfops._static.shape_values import MAX_SIZE, is_shape_value, is_symbolic, shape_value
 from tfops._tf.functions import ops
 from tfops._tf.state import runtime_checks, x64
-from tfops._tf.values import offsets
+from tfops._tf.values import conversion, offsets
 from tfops._tf.values.tensor import (
     Tensor,
     as_array,
@@ -83,6 +83,7 @@ def _integer(x: Any) -> Any:
         return x
     if isinstance(x, int | np.integer | Dimension):
         return int(x)
+    x = conversion.as_tensor(x)
     if getattr(x, "dtype", None) not in _INDEX_DTYPES or x.shape != ():
         raise TypeError(
             "an index must be an integer, an integer scalar, a slice, `...` or tf.newaxis, but "

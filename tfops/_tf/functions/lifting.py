@@ -26,9 +26,9 @@ from tfops._core.dtypes import (
 )
 from tfops._define.registry import DTypeFrom, Width
 from tfops._define.wrappers import Body, naming_errors
-from tfops._tf.state import x64
+from tfops._tf.state import recording, x64
 from tfops._tf.state.runtime_checks import Checker
-from tfops._tf.values import offsets
+from tfops._tf.values import conversion, offsets
 from tfops._tf.values.dtype_objects import WIDENED
 from tfops._tf.values.tensor import Origin, Tensor, dtype_of, in_dtype, static_value, wrap
 from tfops._tf.values.tensor_shape import Dimension, TensorShape
@@ -44,10 +44,12 @@ def lift(
     width: Width = "data",
     dtype_from: DTypeFrom = "dtype",
     only_moves: bool = False,
+    path: str | None = None,
 ) -> Body:
     """`op`, on tensors. The other arguments are the facts that the decorator `op` describes.
 
-    `only_moves` says that each element of its result is one of its data's, or zero.
+    `only_moves` says that each element of its result is one of its data's, or zero. With its
+    `path` below `tf`, it takes Keras's symbolic tensors too.
     """
     name, parameters = op.__name__, inspect.signature(op).parameters
     positional = [key for key, p in parameters.items() if p.kind != p.KEYWORD_ONLY]
@@ -80,7 +82,10 @@ def lift(
             return kwargs.get(key, parameters[key].default) if key in parameters else None
 
         dtype = dtype_from(given) if callable(dtype_from) else given(dtype_from)
-        call = unwrap_all(args, kwargs, dtype if converts else None)
+        try:
+            call = unwrap_all(args, kwargs, dtype if converts else None)
+        except conversion.IsSymbolic as symbolic:
+            return symbolic.deferred(path, args, kwargs)
         if dtype is None and len(call.operands) > 1 and width != "promoted":
             shared = shared_dtype(call.operands)
             if shared is not None and any(_adapts(x, shared) for x in call.operands):
@@ -99,6 +104,8 @@ def lift(
             result = x64.call(apply, is_wide)
         except NeedsX64:  # A Python integer that is too large for int32 becomes int64.
             result = x64.call(apply)
+        if recording.is_on():
+            result = recording.distinct(result, [*map(_value, call.operands)])
 
         origin = Origin.OP
         if gives_positions:
@@ -187,6 +194,8 @@ def _unwrap(x: Any, operands: list[Any], dtype: Any = None) -> Any:
 
     Of a list of Python scalars, only one of each type is appended.
     """
+    if type(x) is not Tensor and type(x) not in _PYTHON:
+        x = conversion.as_tensor(x)
     if dtype is not None and _adapts(x, dtype := as_dtype(dtype)):
         if isinstance(x, _NUMPY) or getattr(x, "_origin", None) is Origin.NUMPY:
             x = _from_numpy(np.asarray(x), dtype)

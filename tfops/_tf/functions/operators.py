@@ -103,7 +103,7 @@ _BINARY: dict[str, Body] = {
     "or": _bitwise(lax.bitwise_or, "|"),
     "xor": _bitwise(lax.bitwise_xor, "^"),
 }
-_METHODS: dict[str, Body] = {
+METHODS: dict[str, Body] = {
     **_BINARY,
     **{f"r{name}": _reflected(op) for name, op in _BINARY.items()},
     "lt": _on_host_integers(ops.less, operator.lt),
@@ -118,5 +118,5 @@ _METHODS: dict[str, Body] = {
     "invert": _invert,
     "getitem": naming_errors(getitem, "indexing"),
 }
-for _name, _method in _METHODS.items():
+for _name, _method in METHODS.items():
     setattr(Tensor, f"__{_name}__", _method)

@@ -40,7 +40,8 @@ def _declare() -> dict[str, Any]:
                 continue
             if source not in names:
                 names[source] = path.removeprefix("tfops.").replace(".", "_")
-                lifted = lift(function, op._data, op._width, op._dtype_from, string in op.dtypes)
+                facts = op._data, op._width, op._dtype_from, string in op.dtypes
+                lifted = lift(function, *facts, path=path.removeprefix("tfops."))
                 values[names[source]] = lifted
                 lifted.__module__ = module
         elif source[0] == "tfops._define.public_constants" and name in (*BY_NAME, "half", "double"):

@@ -1,4 +1,4 @@
-"""TensorFlow's stateful random ops, as its stateless ones on seeds from the key given to `port`."""
+"""TensorFlow's stateful random ops, as its stateless ones on seeds from `state/keys.py`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +13,7 @@ from tfops._static.arguments import static_int, static_shape
 from tfops._tf.functions import ops
 from tfops._tf.functions.lifting import unwrap
 from tfops._tf.state import keys, scope
+from tfops._tf.values import conversion
 from tfops._tf.values.tensor import Tensor, shape_of
 
 
@@ -20,7 +21,8 @@ def _drawing(at: str = "random") -> Callable[[Function], Any]:
     """Makes a random op public in `tf.<at>`, and puts its name on its errors."""
 
     def decorate(function: Function) -> Any:
-        return public(f"tf.{at}")(naming_errors(function, f"{at}.{function.__name__}"))
+        name = f"{at}.{function.__name__}"
+        return public(f"tf.{at}")(conversion.deferring(naming_errors(function, name), name))
 
     return decorate
 
@@ -35,6 +37,26 @@ def _with_parameters(shape: Any, *parameters: Any) -> tuple[Any, ...]:
     return static_shape(unwrap(shape), "shape") + jax.lax.broadcast_shapes(*shapes)
 
 
+@public("tf.random")
+def set_seed(seed: int | None) -> None:
+    """Sets the global seed, so that the draws after it are the same in each run of the program.
+
+    They have TensorFlow's distributions, but not its numbers. A `tf.function` draws anew at each
+    call. Inside `tfops.port`, the draws come from its key, and not from this seed.
+
+    Args:
+        seed: A static integer. With None, which is how a program starts, each run differs.
+
+    Examples:
+        >>> def draw():
+        ...     tf.random.set_seed(7)
+        ...     return float(tf.random.uniform([]))
+        >>> draw() == draw()
+        True
+    """
+    keys.set_global_seed(None if seed is None else static_int(unwrap(seed), "set_seed: seed"))
+
+
 @_drawing()
 def uniform(
     shape: Any,
@@ -46,7 +68,7 @@ def uniform(
 ) -> Tensor:
     """Draws values uniformly from `minval` up to, but not including, `maxval`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         shape: The shape of the result. It must be static under `jax.jit`.
@@ -76,7 +98,7 @@ def normal(
 ) -> Tensor:
     """Draws values from the normal distribution with the given `mean` and `stddev`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         shape: The shape of the result. It must be static under `jax.jit`.
@@ -105,7 +127,7 @@ def truncated_normal(
 ) -> Tensor:
     """Draws normal values that lie within two standard deviations of `mean`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         shape: The shape of the result. It must be static under `jax.jit`.
@@ -133,7 +155,7 @@ def categorical(
 ) -> Tensor:
     """Draws `num_samples` classes for each row of `logits`, in proportion to `exp(logits)`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         logits: Floats of shape `(batch, classes)`. A class whose logit is not finite is not drawn.
@@ -165,7 +187,7 @@ def gamma(
 ) -> Tensor:
     """Draws values from the gamma distribution with concentration `alpha` and rate `beta`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         shape: The shape to draw for each pair of parameters. It must be static under `jax.jit`.
@@ -197,7 +219,7 @@ def poisson(
 ) -> Tensor:
     """Draws counts of events from the Poisson distribution with the mean `lam`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         shape: The shape to draw for each mean. It must be static under `jax.jit`.
@@ -221,7 +243,7 @@ def poisson(
 def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     """Puts the rows of `value`, along its first axis, in a random order.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
 
     Args:
         value: A tensor of any dtype. A scalar comes back as it is.
@@ -233,7 +255,7 @@ def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Ten
         >>> sorted(draw(jax.random.key(0)).tolist())
         [1, 2, 3]
     """
-    key = jax.random.wrap_key_data(_seed(seed), impl="threefry2x32")
+    key = keys.key_of(_seed(seed))
     tensor = ops.convert_to_tensor(value)
     if not tensor.ndim:
         return tensor
@@ -247,7 +269,7 @@ def dropout(
 ) -> Tensor:
     """Zeroes each element of `x` with a chance of `rate`, and divides the rest by `1 - rate`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
     A `rate` that is Python's 0 needs no key.
 
     Args:

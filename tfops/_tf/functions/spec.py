@@ -6,6 +6,7 @@ from typing import Any
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public
 from tfops._tf.functions import ops
+from tfops._tf.values import conversion
 from tfops._tf.values.dtype_objects import DType, as_dtype
 from tfops._tf.values.tensor import Origin, Tensor
 from tfops._tf.values.tensor_shape import TensorShape
@@ -43,6 +44,7 @@ class TensorSpec:
 def conforming(value: Any, spec: Any, what: str) -> Tensor:
     """`value` as a tensor, checked against a `TensorSpec` or a dtype."""
     spec = spec if isinstance(spec, TensorSpec) else TensorSpec(None, spec)
+    value = conversion.as_tensor(value)
     has_own_dtype = isinstance(value, Tensor) and value._origin in (Origin.OP, Origin.POSITIONS)
     if has_own_dtype and value.dtype != spec.dtype:
         raise TypeError(f"{what} is {value.dtype.name}, but must be {spec.dtype.name}.")

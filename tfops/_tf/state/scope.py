@@ -7,7 +7,7 @@ Control flow may trace a body several times to find a form that JAX accepts. It 
 import contextlib
 import contextvars
 import dataclasses
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -18,7 +18,7 @@ class Scope:
     """What holds for the code that is running.
 
     Attributes:
-        key: What `tf.random` draws from. With None, every draw is refused.
+        key: What `tf.random` draws from. With None, only eager draws outside `port` are allowed.
         path: The place in the program, which `keys.py` folds into the key.
         iterations: That part of `path` which counts the iterations of loops.
         trace: The only JAX trace in which draws are allowed.
@@ -26,7 +26,10 @@ class Scope:
             list of one, which the scopes at that path share.
         is_conditional: Whether this is a traced branch or loop, which may never run.
         is_graph: Whether this is in a `tf.function`.
-        state: Whatever else the code changes as it runs. Inner scopes share it.
+        is_pure: Whether this is in `port`, where no draw may come from the global seed.
+        ledger: What variables are read from and assigned to, or None for their own storage.
+        is_traced_afresh: Whether each JAX trace that is opened from here is used only once, as in
+            Keras's own layers. It cannot then keep an old value of a variable.
     """
 
     key: jax.Array | None = None
@@ -36,7 +39,9 @@ class Scope:
     count: list[int] = dataclasses.field(default_factory=lambda: [0])
     is_conditional: bool = False
     is_graph: bool = False
-    state: dict[Hashable, Any] = dataclasses.field(default_factory=dict)
+    is_pure: bool = False
+    ledger: Any = None
+    is_traced_afresh: bool = False
 
     @property
     def checks(self) -> bool:
@@ -67,16 +72,19 @@ def entered(checks: bool = True, **changes: Any) -> Iterator[None]:
         _current.reset(token)
 
 
+def outermost() -> contextlib.AbstractContextManager[None]:
+    """Runs a block as if no other scope were open."""
+    return entered(**vars(Scope()))
+
+
 @contextlib.contextmanager
 def attempt() -> Iterator[Callable[[], None]]:
     """Gives a function that undoes what the block has changed in the scope. So does an error."""
     scope = current()
-    count, state = [*scope.count], dict(scope.state)
+    count = [*scope.count]
 
     def roll_back() -> None:
         scope.count[:] = count
-        scope.state.clear()
-        scope.state.update(state)
 
     try:
         yield roll_back

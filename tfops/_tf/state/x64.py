@@ -43,6 +43,8 @@ def converted(x: Any, dtype: np.dtype) -> Any:
             return x.astype(dtype)
         if is_symbolic(x):
             return SymbolicShapeValue(np.array(getattr(x, "dims", x), object), dtype)
+        if programs.is_eager():  # Where a tape may be watching.
+            return lax.convert_element_type(x, dtype)
         return eagerly_if_concrete(lambda x: lax.convert_element_type(x, dtype), x)
 
 

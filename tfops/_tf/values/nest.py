@@ -10,19 +10,23 @@ from typing import Any
 
 from tfops._core.messages import brief
 from tfops._core.public import public
+from tfops._tf.values.tensor_shape import TensorShape
+
+_NODES = (Mapping, MappingView, Sequence)
+_LEAVES = (str, bytes, TensorShape)  # The shape of a Keras weight is a tuple too.
 
 
 @public("tf.nest")
 def is_nested(seq: Any) -> bool:
     """Whether `seq` is a mapping, a view of one, or a sequence other than a string."""
-    return isinstance(seq, Mapping | MappingView | Sequence) and not isinstance(seq, str | bytes)
+    return isinstance(seq, _NODES) and not isinstance(seq, _LEAVES)
 
 
 def _children(node: Any) -> list[Any]:
     return [node[key] for key in sorted(node)] if isinstance(node, Mapping) else list(node)
 
 
-def _rebuilt(node: Any, children: list[Any]) -> Any:
+def rebuilt(node: Any, children: list[Any]) -> Any:
     """A node of the type of `node`, with other children."""
     kind: Any = type(node)
     if isinstance(node, Mapping):
@@ -54,7 +58,7 @@ def pack_sequence_as(structure: Any, flat_sequence: Any, expand_composites: bool
     def pack(node: Any, leaves: Iterator[Any]) -> Any:
         if not is_nested(node):
             return next(leaves)
-        return _rebuilt(node, [pack(child, leaves) for child in _children(node)])
+        return rebuilt(node, [pack(child, leaves) for child in _children(node)])
 
     return pack(structure, iter(flat_sequence))
 

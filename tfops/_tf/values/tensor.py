@@ -78,12 +78,13 @@ class Tensor:
         tf.int64
     """
 
-    __slots__ = ("__weakref__", "_origin", "_terms", "_value")
+    __slots__ = ("__weakref__", "_assign", "_origin", "_terms", "_value")
     __array_priority__ = 100  # NumPy's operators defer to ours.
     __hash__ = None  # type: ignore[assignment]
     _value: Any
     _origin: Origin
     _terms: Any  # For a traced integer, the sum that it is known to be. See `offsets.py`.
+    _assign: Any  # Set only for a slice of a variable.
 
     def __init__(self, value: Any, dtype: DTypeLike) -> None:
         plain = dtypes.as_dtype(dtype)
@@ -186,9 +187,8 @@ class Tensor:
     def __repr__(self) -> str:
         if not (hasattr(self._value, "dtype") or is_symbolic(self._value)):
             return f"<tf.Tensor: {self._value!r}>"  # What `jax.tree.map` put there.
-        has_data = self._is_concrete() and not isinstance(self._value, jax.ShapeDtypeStruct)
         show = repr if self.ndim else str
-        data = f", numpy={show(self.numpy())}" if has_data else ""
+        data = f", numpy={show(self.numpy())}" if self._is_concrete() else ""
         return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}{data}>"
 
     def __str__(self) -> str:
@@ -222,7 +222,9 @@ class Tensor:
         __and__ = __or__ = __xor__ = __rand__ = __ror__ = __rxor__ = _binary
     else:
 
-        def __getattr__(self, name: str) -> NoReturn:
+        def __getattr__(self, name: str) -> Any:
+            if name == "assign" and hasattr(self, "_assign"):
+                return self._assign
             is_jax = not name.startswith("_") and hasattr(jax.Array, name)
             way_out = " A JAX array has: unwrap the tensor with jnp.asarray(tensor)."
             problem = f"a tf.Tensor has no attribute {name!r}."
@@ -288,6 +290,13 @@ def as_array(value: Any) -> Any:
     return x64.call(lambda: make(value, "value"), x64.is_wide(value))
 
 
+def firm_array(tensor: Tensor) -> Any:
+    """As `as_array`, with no weak type, which a loop's state or a variable must not have."""
+    array = as_array(tensor._value)
+    is_weak = getattr(array, "weak_type", False)
+    return jax.lax.convert_element_type(array, array.dtype) if is_weak else array
+
+
 def static_value(tensor: Tensor) -> np.ndarray | None:
     """The tensor's value, or None if that is known only when the program runs."""
     value = tensor._value
@@ -302,9 +311,14 @@ def _is_wide_on_host(value: Any) -> bool:
     return x64.is_wide(value) and is_shape_value(value)
 
 
+def _unflattened(leaf: Any) -> Any:
+    # Keras looks for a bare type in what `jax.eval_shape` makes of a layer's result.
+    return leaf if isinstance(leaf, jax.ShapeDtypeStruct) else wrap(leaf, Origin.JAX)
+
+
 jax.tree_util.register_pytree_node(
     Tensor,
     # JAX would narrow 64 bits that are on the host.
     lambda x: ([as_array(x._value) if _is_wide_on_host(x._value) else x._value], None),
-    lambda _, leaves: wrap(leaves[0], Origin.JAX),
+    lambda _, leaves: _unflattened(leaves[0]),
 )

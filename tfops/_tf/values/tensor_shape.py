@@ -125,7 +125,6 @@ class TensorShape:
         (True, TensorShape([2, 3, 1]), True)
     """
 
-    __slots__ = ("_dims",)
     _dims: tuple[Length, ...] | None
 
     def __init__(self, dims: Any) -> None:

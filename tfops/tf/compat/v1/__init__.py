@@ -11,6 +11,7 @@ if not MYPY:
     from tfops.tf import *
 
 import tfops.tf.compat.v1.bitwise as bitwise
+import tfops.tf.compat.v1.config as config
 import tfops.tf.compat.v1.debugging as debugging
 import tfops.tf.compat.v1.distribute as distribute
 import tfops.tf.compat.v1.dtypes as dtypes
@@ -25,6 +26,8 @@ import tfops.tf.compat.v1.nest as nest
 import tfops.tf.compat.v1.nn as nn
 import tfops.tf.compat.v1.random as random
 import tfops.tf.compat.v1.signal as signal
+import tfops.tf.compat.v1.types as types
+import tfops.tf.compat.v1.version as version
 from tfops._tf.functions.assertions import assert_integer as assert_integer
 from tfops._tf.functions.assertions import assert_proper_iterable as assert_proper_iterable
 from tfops._tf.functions.assertions import assert_same_float_dtype as assert_same_float_dtype

@@ -1,0 +1,264 @@
+"""`tf.function`: compiles a call where it can, and otherwise runs it eagerly."""
+
+import dataclasses
+import functools
+import inspect
+import logging
+import types
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
+
+import jax
+import numpy as np
+
+from tfops._arrays.strings import StringArray, storage
+from tfops._core.public import public
+from tfops._jax import programs
+from tfops._tf.control import carry, staging
+from tfops._tf.functions import ops
+from tfops._tf.functions.spec import TensorSpec, conforming
+from tfops._tf.state import keys, recording, scope
+from tfops._tf.values import conversion, nest
+from tfops._tf.values.tensor import Tensor, as_array, wrap
+
+_runs_eagerly = False
+
+
+class NotCompilable(TypeError):
+    """A call cannot be made into one program."""
+
+
+def is_method(parameters: Iterable[str]) -> bool:
+    return next(iter(parameters), None) in ("self", "cls")
+
+
+def _with_tensors(structure: Any) -> Any:
+    """Arrays become tensors, and Python's values stay as they are."""
+
+    def is_array(x: Any) -> bool:
+        return isinstance(x, np.ndarray | np.generic | jax.Array | StringArray)
+
+    if not any(map(is_array, nest.flatten(structure))):
+        return structure  # Not a copy, so that the function can fill a list or a dictionary.
+    return nest.map_structure(lambda x: ops.convert_to_tensor(x) if is_array(x) else x, structure)
+
+
+def _conform_arguments(func: Any, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    """The arguments of a call, converted and checked as `input_signature` says."""
+    call = inspect.signature(func).bind(*args, **kwargs)
+    call.apply_defaults()
+    skipped = 1 if is_method(call.arguments) else 0
+    given = list(call.args)
+    if len(given) < skipped + len(specs):
+        raise TypeError(f"function: input_signature has {len(specs)} entries, and the call fewer.")
+
+    def convert(spec: Any, x: Any, what: str) -> Any:
+        if isinstance(spec, TensorSpec):
+            return conforming(x, spec, what)
+        return nest.map_structure(lambda x, spec: conforming(x, spec, what), x, spec)
+
+    for at, spec in enumerate(specs, skipped):
+        given[at] = convert(spec, given[at], f"function: argument {at - skipped}")
+    return given, call.kwargs
+
+
+def _signature(x: Any, arrays: list[Any], objects: list[Any]) -> Hashable:
+    """What a program depends on in the arguments `x`. It lists their `arrays` and `objects` too."""
+    if type(x) is Tensor:
+        arrays.append(array := storage(value := as_array(x._value)))
+        return jax.typeof(array), x._origin, type(value) is StringArray
+    if isinstance(x, Mapping):
+        return type(x), *((key, _signature(x[key], arrays, objects)) for key in x)
+    if nest.is_nested(x):
+        return type(x), *(_signature(each, arrays, objects) for each in x)
+    if conversion.is_variable(x) or (type(x).__hash__ is object.__hash__ and _is_weakly_held(x)):
+        objects.append(x)
+        return id(x)
+    if type(x).__hash__ is None:
+        raise NotCompilable(f"an argument is a {type(x).__name__}, which may change unseen.")
+    return type(x), repr(x) if type(x) is float else x  # Since 0.0 == -0.0, and NaN != NaN.
+
+
+def _is_weakly_held(x: Any) -> bool:
+    return type(x).__weakrefoffset__ != 0
+
+
+def _replaced(x: Any, arrays: Any) -> Any:
+    """A copy of the nest `x`, whose tensors hold the next of `arrays`, in `_signature`'s order."""
+    if type(x) is Tensor:
+        return wrap(jax.tree.map(lambda _: next(arrays), as_array(x._value)), x._origin)
+    if isinstance(x, Mapping):
+        found = {key: _replaced(x[key], arrays) for key in x}
+        return nest.rebuilt(x, [found[key] for key in sorted(x)])
+    return nest.rebuilt(x, [_replaced(each, arrays) for each in x]) if nest.is_nested(x) else x
+
+
+def _contents(x: Any) -> list[Any]:
+    """A nest's keys, nodes and leaves, to tell whether it has changed."""
+    children = [*x, *x.values()] if isinstance(x, Mapping) else x if nest.is_nested(x) else ()
+    return [x, *(found for child in children for found in _contents(child))]
+
+
+@dataclasses.dataclass
+class _Compiled:
+    program: staging.Staged
+    slots: Any
+    tree: Any
+
+    def __call__(self, arrays: list[Any]) -> Any:
+        return carry.join(self.slots, self.tree.unflatten(self.program.checked(arrays)))
+
+
+def _compile(func: Callable[..., Any], call: Any, arrays: list[Any]) -> _Compiled:
+    forms = []
+
+    def of_arrays(*inputs: Any) -> list[Any]:
+        args, kwargs = own = _replaced(call, iter(inputs))
+        before = _contents(own)
+        results, slots = carry.split(func(*args, **kwargs), "the result")
+        if [*map(id, before)] != [*map(id, _contents(own))]:
+            raise NotCompilable("it changes a list or a dictionary that it was given.")
+        leaves, tree = jax.tree.flatten(results)
+        forms.append((slots, tree))
+        return leaves
+
+    for _ in range(2):
+        program = staging.stage(of_arrays, [*map(jax.typeof, arrays)])
+        if program.made_variables:
+            program(arrays)
+        if program.failure:
+            raise program.failure
+        if not program.made_variables:
+            return _Compiled(program, *forms[-1])
+    raise NotCompilable("it makes new variables at each call.")
+
+
+@public("tf.types.experimental", aliases="tf.types.experimental.GenericFunction")
+class PolymorphicFunction:
+    """What `tf.function` returns. `python_function` is the function that it wraps."""
+
+    def __init__(self, func: Callable[..., Any], input_signature: Any, must_compile: bool) -> None:
+        functools.update_wrapper(self, func, updated=())
+        self.python_function, self.input_signature = func, input_signature
+        self._must_compile, self._traces = must_compile, 0
+        self._programs: dict[Hashable, _Compiled | None] = {}  # None is for an eager call.
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__  # type: ignore[attr-defined]
+
+    def _decorate(self, decorator: Callable[[Any], Any]) -> None:  # Sonnet calls this.
+        self.python_function = decorator(self.python_function)
+        self._programs.clear()
+
+    def experimental_get_tracing_count(self) -> int:
+        """Returns for how many kinds of arguments the function has been traced."""
+        return self._traces
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self.input_signature is not None:
+            args, kwargs = _conform_arguments(self.__wrapped__, self.input_signature, args, kwargs)  # type: ignore[attr-defined]
+        args, kwargs = tuple(map(_with_tensors, args)), _with_tensors(kwargs)
+        if any(map(conversion.is_symbolic, nest.flatten((args, kwargs)))):
+            return self.python_function(*args, **kwargs)
+        # Under a tape, a program would hide which tensors of its closure it had read.
+        if programs.is_eager() and not (_runs_eagerly or keys.has_key() or recording.is_on()):
+            arrays: list[Any] = []
+            if compiled := self._program_for((args, kwargs), arrays):
+                return compiled(arrays)
+        with scope.entered(is_graph=True):
+            return carry.as_tensors(self.python_function(*args, **kwargs))
+
+    def _program_for(self, call: Any, arrays: list[Any]) -> _Compiled | None:
+        objects: list[Any] = []
+        signature: Hashable = None
+        try:
+            settings = jax.enable_x64.value, scope.current().checks, scope.current().is_pure
+            signature = settings, _signature(call, arrays, objects)
+            if signature not in self._programs:
+                self._traces += 1
+                for each in objects:  # Its id may be used again.
+                    weakref.finalize(each, _forget, weakref.ref(self), signature).atexit = False
+                self._programs[signature] = _compile(self.python_function, call, arrays)
+        except Exception as error:
+            if self._must_compile:
+                raise
+            if None not in self._programs.values():
+                name = getattr(self, "__qualname__", "a function")
+                reason = " ".join(str(error).strip().splitlines()[:1])
+                message = "tf.function runs %r eagerly, since it could not be traced: %r"
+                logging.getLogger("tfops").warning(message, name, reason)
+            self._programs[signature] = None
+        return self._programs[signature]
+
+
+def _forget(function: weakref.ref[PolymorphicFunction], signature: Hashable) -> None:
+    if (alive := function()) is not None:
+        alive._programs.pop(signature, None)
+
+
+@public("tf")
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Any = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_implements: Any = None,
+    experimental_autograph_options: Any = None,
+    experimental_attributes: Any = None,
+    experimental_relax_shapes: Any = None,
+    experimental_compile: bool | None = None,
+    experimental_follow_type_hints: Any = None,
+) -> Any:
+    """Compiles `func` with XLA, once for each set of shapes, dtypes and Python arguments.
+
+    Each call reads and assigns the variables, and makes new random draws. Python's own side effects
+    happen only while the function is traced. There is no autograph, so a function that needs a
+    tensor's value, for an `if` or a shape, runs eagerly instead, and the logger "tfops" says why.
+    Under a JAX transformation or a `GradientTape`, the call is part of the code around it.
+
+    Args:
+        func: The function to wrap. With None, the result is a decorator with these options.
+        input_signature: A `TensorSpec`, or a nest of them, for each leading argument after any
+            `self` or `cls`. Those arguments are converted and checked. None checks nothing.
+        autograph: Has no effect. Write `tf.cond` and `tf.while_loop` for traced conditions.
+        jit_compile: If True, a function that cannot be compiled raises, and is not run eagerly.
+        reduce_retracing: Has no effect.
+        experimental_implements: Has no effect.
+        experimental_autograph_options: Has no effect.
+        experimental_attributes: Has no effect.
+        experimental_relax_shapes: Has no effect.
+        experimental_compile: An older name for `jit_compile`.
+        experimental_follow_type_hints: Has no effect.
+
+    Examples:
+        >>> total = tf.Variable(0.0)
+        >>> @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
+        ... def add(x):
+        ...     return total.assign_add(tf.reduce_sum(x))
+        >>> float(add([1, 2])), float(add([3, 4]))
+        (3.0, 10.0)
+    """
+    must_compile = bool(jit_compile or experimental_compile)
+
+    def decorate(func: Callable[..., Any]) -> PolymorphicFunction:
+        return PolymorphicFunction(func, input_signature, must_compile)
+
+    return decorate if func is None else decorate(func)
+
+
+@public("tf.config", aliases="tf.config.experimental_run_functions_eagerly")
+def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Makes each `tf.function` call its Python function every time, as for debugging."""
+    global _runs_eagerly
+    _runs_eagerly = bool(run_eagerly)
+
+
+@public("tf.config")
+def functions_run_eagerly() -> bool:
+    """Returns what `run_functions_eagerly` last set, or False."""
+    return _runs_eagerly

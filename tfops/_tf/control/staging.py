@@ -1,0 +1,148 @@
+"""Traces TensorFlow code into a pure program, whose operands are all that the code reads."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.core import ShapedArray, Tracer
+
+from tfops._arrays.strings import storage
+from tfops._core.dtypes import string
+from tfops._jax import programs
+from tfops._jax.equations import Jaxpr
+from tfops._jax.interception import with_inputs_on_demand
+from tfops._jax.tracers import untraced
+from tfops._tf.state import keys, ledgers, scope, x64
+from tfops._tf.state.errors import InvalidArgumentError
+from tfops._tf.state.ledgers import Key
+
+_SEED = ShapedArray((2,), np.uint32)
+_FAILED_CHECK = re.compile(r".*InvalidArgumentError: (.*)", re.S)
+
+# Gives one operand of a program, from the arguments of a call and the ledger that is open.
+Source = Callable[[Sequence[Any], ledgers.Ledger], Any]
+
+
+class _Inputs(ledgers.Draft):
+    """Makes each variable that is read an input of the program."""
+
+    def __init__(self, new_input: Callable[[Any, Source], Any]) -> None:
+        super().__init__()
+        self._new_input, self.is_taped = new_input, False
+        self.new: dict[Key, Any] = {}  # The variables that were made, with their first values.
+
+    def first_read(self, key: Key) -> Any:
+        variable = key.variable
+        with untraced():
+            now = self.parent.read(variable)
+        if now.dtype is string or None in (variable.shape or [None] * (now.ndim > 0)):
+            raise TypeError(f"the variable {variable.name!r} has no fixed size.")
+        self.values[key] = self._new_input(jax.typeof(now), lambda _, now: now.read(variable))
+        return self.values[key]
+
+    def write(self, variable: Any, array: Any) -> None:
+        self.read(variable)
+        super().write(variable, array)
+
+    def note_new(self, variable: Any, array: Any) -> None:
+        self.new[Key(variable)] = array
+        if isinstance(storage(array), Tracer):
+            self.values[Key(variable)] = array
+            with untraced():  # Until the first value has been computed.
+                array = x64.call(
+                    lambda: jax.numpy.zeros(array.shape, array.dtype), x64.is_wide(array)
+                )
+        super().note_new(variable, array)
+
+
+@dataclasses.dataclass
+class Staged:
+    """A program. Its results are the function's arrays, and then the `assigned` variables.
+
+    If the function made variables, its results are instead their first values, since whatever else
+    it did on that occasion is not what it will do from now on.
+    """
+
+    jaxpr: Jaxpr
+    sources: list[Source]
+    assigned: list[Any]
+    made_variables: bool
+    failure: Exception | None
+
+    @functools.cached_property
+    def _compiled(self) -> Callable[..., list[jax.Array]]:
+        program = self.jaxpr.jaxpr
+        return jax.jit(lambda *operands: programs.run(program, (), operands))
+
+    def __call__(self, arguments: Sequence[Any]) -> list[jax.Array]:
+        ledger = ledgers.current()
+        results = self._compiled(*[source(arguments, ledger) for source in self.sources])
+        count = len(results) - len(self.assigned)
+        for variable, array in zip(self.assigned, results[count:], strict=True):
+            ledger.write(variable, array)
+        return results[:count]
+
+    def checked(self, arguments: Sequence[Any]) -> list[jax.Array]:
+        """A call that raises TensorFlow's error if a check fails, and then assigns nothing."""
+        if not self.jaxpr.effects:
+            return self(arguments)
+        try:
+            with ledgers.Draft().opened() as pending:
+                results = self(arguments)
+            jax.block_until_ready((results, [*pending.assigned.values()]))
+            jax.effects_barrier()
+        except (jax.errors.JaxRuntimeError, ValueError) as error:
+            if failed := _FAILED_CHECK.match(str(error)):
+                raise InvalidArgumentError(None, None, failed[1].strip()) from None
+            raise
+        for each, array in pending.assigned.items():
+            pending.parent.write(each.variable, array)
+        return results
+
+
+def stage(function: Callable[..., list[Any]], types: Sequence[Any]) -> Staged:
+    """Traces a function from arrays of these `types` to a list of arrays."""
+    sources: dict[int, Source] = {}
+    inputs: list[Any] = []  # Held, so that their ids stay their own.
+    outcome: dict[str, Any] = {"failure": None}
+
+    def traced(make: Callable[[Any], Any]) -> list[Any]:
+        def new_input(kind: Any, source: Source) -> Any:
+            inputs.append(make(kind))
+            sources[id(inputs[-1])] = source
+            return inputs[-1]
+
+        arguments = [
+            new_input(kind, lambda xs, _, at=at: xs[at])  # type: ignore[misc]
+            for at, kind in enumerate(types)
+        ]
+        key = keys.key_of(new_input(_SEED, lambda *_: keys.next_seed()))
+        ledger = _Inputs(new_input)
+        ledger._is_usable, results = True, []
+        try:
+            with ledger.opened(), keys.drawing_from(key, is_graph=True, is_traced_afresh=False):
+                results = function(*arguments)
+        except Exception as error:  # The variables that it has made still need their values.
+            outcome["failure"] = error
+        changed = ledger.assigned
+        if ledger.new or outcome["failure"]:
+            results, changed = [], {k: x for k, x in ledger.new.items() if isinstance(x, Tracer)}
+        outcome.update(
+            assigned=[each.variable for each in changed], made_variables=bool(ledger.new)
+        )
+        return [*results, *changed.values()]
+
+    with scope.entered(is_conditional=False):
+        jaxpr, closure = with_inputs_on_demand(traced)
+    if outcome["made_variables"]:  # Its checks and prints belong to the call that follows.
+        eqns = [eqn for eqn in jaxpr.jaxpr.eqns if eqn.outvars]
+        jaxpr = jaxpr.replace(jaxpr=programs.pruned(jaxpr.jaxpr.replace(eqns=eqns)))
+    return Staged(jaxpr, [sources.get(id(x)) or _constant(x) for x in closure], **outcome)
+
+
+def _constant(array: Any) -> Source:
+    return lambda *_: array

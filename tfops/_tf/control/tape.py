@@ -1,0 +1,233 @@
+"""`tf.GradientTape`, on the recorder of `state/recording.py`."""
+
+import contextlib
+import enum
+from collections.abc import Iterator
+from typing import Any, Self
+
+import jax
+
+from tfops._core.messages import brief
+from tfops._core.public import public
+from tfops._tf.functions import ops
+from tfops._tf.functions.spec import conforming
+from tfops._tf.state import recording
+from tfops._tf.state.ledgers import Key
+from tfops._tf.values import conversion, nest
+from tfops._tf.values.tensor import Tensor, as_array, wrap
+
+
+@public("tf")
+class UnconnectedGradients(enum.Enum):
+    """What a tape gives for a source that the target does not depend on: `NONE` or `ZERO`."""
+
+    NONE = "none"
+    ZERO = "zero"
+
+
+def _checked(x: Any, what: str) -> Any:
+    if not (isinstance(x, Tensor | jax.Array) or conversion.is_variable(x)):
+        raise TypeError(f"GradientTape: {what} must be a tensor or a variable, not {brief(x)}.")
+    return x
+
+
+def _array(x: Any) -> Any:
+    x = conversion.as_tensor(x)
+    return as_array(x._value) if isinstance(x, Tensor) else x
+
+
+def _conjugate(x: Tensor) -> Tensor:
+    """JAX's cotangents are the conjugates of TensorFlow's gradients."""
+    return ops.math_conj(x) if x.dtype.is_complex else x
+
+
+@public("tf")
+class GradientTape:
+    """Records the ops in a `with` block, and then gives gradients of their results.
+
+    It works eagerly, in `tf.function` and under JAX's transformations, and tapes may be nested. It
+    also records Keras's layers and `jax.numpy`. Gradients are dense, never `IndexedSlices`.
+
+    Args:
+        persistent: Whether more than one gradient may be taken.
+        watch_accessed_variables: Whether each trainable variable that is read is watched.
+
+    Examples:
+        >>> weight, unused = tf.Variable(3.0), tf.Variable(1.0)
+        >>> with tf.GradientTape() as tape:
+        ...     loss = weight * weight
+        >>> tape.gradient(loss, [weight, unused])
+        [<tf.Tensor: shape=(), dtype=float32, numpy=6.0>, None]
+    """
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._recorder = recording.Recorder(watch_accessed_variables)
+        self._is_persistent, self._is_spent = persistent, False
+        self._block: contextlib.AbstractContextManager[None] | None = None
+
+    def __enter__(self) -> Self:
+        if self._block is not None:
+            raise ValueError("GradientTape: this tape is recording already.")
+        self._block = self._recorder.recording()
+        self._block.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        block, self._block = self._block, None
+        if block is not None:
+            block.__exit__(None, None, None)
+
+    def watch(self, tensor: Any) -> None:
+        """Records what depends on a tensor or a variable, or on each in a nest of them."""
+        for x in nest.flatten(tensor):
+            if conversion.is_variable(_checked(x, "what is watched")):
+                self._recorder.sources.setdefault(Key(x), [])
+            elif recording.is_smooth(array := _array(x)) and Key(x) not in self._recorder.sources:
+                if isinstance(x, Tensor):
+                    x._value = self._recorder.watch(x, array)
+                else:
+                    self._recorder.add_source(x, array)
+
+    def watched_variables(self) -> tuple[Any, ...]:
+        """Returns the variables that are watched, in the order in which they were first read."""
+        owners = (each.variable for each in self._recorder.sources)
+        return tuple(filter(conversion.is_variable, owners))
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """Records nothing during a `with` block."""
+        was_paused, self._recorder.is_paused = self._recorder.is_paused, True
+        try:
+            yield
+        finally:
+            self._recorder.is_paused = was_paused
+
+    def reset(self) -> None:
+        """Forgets what has been recorded, and what is watched."""
+        self._recorder.reset()
+        self._is_spent = False
+
+    @contextlib.contextmanager
+    def _in_use(self) -> Iterator[None]:
+        if self._is_spent:
+            raise RuntimeError(
+                "GradientTape: a non-persistent GradientTape can give only one set of gradients. "
+                "Make it with persistent=True."
+            )
+        with contextlib.nullcontext() if self._is_persistent else self.stop_recording():
+            yield
+        if not self._is_persistent:
+            self._recorder.reset()
+            self._is_spent = True
+
+    def _arrays_of(self, x: Any) -> list[Any]:
+        """The arrays by which the recorder knows a tensor or a variable."""
+        if (known := self._recorder.sources.get(Key(_checked(x, "each source")))) is not None:
+            return known
+        return [] if conversion.is_variable(x) else [_array(x)]
+
+    def _backwards(self, seeds: list[tuple[Any, Tensor]], sources: list[Any]) -> list[Any]:
+        pairs = [(y, _array(_conjugate(g))) for y, g in seeds]
+        found = self._recorder.backwards(pairs, [*map(self._arrays_of, sources)])
+        return [None if g is None else _conjugate(wrap(g)) for g in found]
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+    ) -> Any:
+        """Returns the gradient of the sum of `target` for each of `sources`, nested as they are.
+
+        Args:
+            target: A tensor, or a nest of them.
+            sources: A tensor or a variable, or a nest of them.
+            output_gradients: A weight for each tensor in `target`, of its shape. None means ones.
+            unconnected_gradients: With "zero", a gradient that would be None is zeros.
+        """
+        targets = [_array(_checked(y, "target")) for y in nest.flatten(target) if y is not None]
+        if target is None:
+            raise TypeError("GradientTape: target must be a tensor, but is None.")
+        weights = [None] * len(targets)
+        if output_gradients is not None:
+            weights = nest.flatten(output_gradients)
+        if len(weights) != len(targets):
+            raise ValueError(
+                f"GradientTape: there are {len(targets)} targets, but {len(weights)} "
+                "output_gradients."
+            )
+
+        def seed(y: Tensor, weight: Any) -> Tensor:
+            weight = 1 if weight is None else weight
+            return ops.broadcast_to(conforming(weight, y.dtype, "output_gradients"), y.shape)
+
+        with self._in_use():
+            pairs = zip(targets, weights, strict=True)
+            seeds = [(y, seed(wrap(y), g)) for y, g in pairs if recording.is_smooth(y)]
+            found = self._backwards(seeds, nest.flatten(sources))
+        return _packed(sources, found, (), unconnected_gradients)
+
+    def _rows(self, target: Any, sources: list[Any], kept: int) -> list[Any]:
+        """A gradient for each element of `target` after its `kept` axes, along a new first axis."""
+        y = wrap(array := _array(_checked(target, "target")))
+        if not recording.is_smooth(array):
+            return [None] * len(sources)
+
+        def of_row(row: Tensor) -> list[Any]:
+            seed = ops.broadcast_to(ops.reshape(row, y.shape[kept:]), y.shape)
+            return self._backwards([(array, seed)], sources)
+
+        return jax.vmap(of_row)(ops.eye(y.shape[kept:].num_elements(), dtype=y.dtype))
+
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """Returns the gradient of each element of `target`, with its axes before the source's.
+
+        The elements are mapped by `jax.vmap`, and the last two arguments have no effect.
+        """
+        with self._in_use():
+            found = self._rows(target, nest.flatten(sources), kept=0)
+        found = [
+            None if x is None else ops.reshape(x, [*target.shape, *x.shape[1:]]) for x in found
+        ]
+        return _packed(sources, found, target.shape, unconnected_gradients)
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Tensor:
+        """As `jacobian`, where each row of `target` depends only on the same row of `source`.
+
+        The result has the axis of the rows once. It is zeros if the two are not connected.
+        """
+        if min(len(target.shape), len(source.shape)) < 2 or target.shape[0] != source.shape[0]:
+            raise ValueError(
+                f"GradientTape: target and source have the shapes {target.shape} and "
+                f"{source.shape}, but each needs two axes or more, with the first alike."
+            )
+        shape = [*target.shape, *source.shape[1:]]
+        with self._in_use():
+            (rows,) = self._rows(target, [source], kept=1)
+        if rows is None:
+            return ops.zeros(shape, source.dtype)
+        return ops.reshape(ops.transpose(rows, [1, 0, *range(2, rows.ndim)]), shape)
+
+
+def _packed(sources: Any, found: list[Any], leading: Any, unconnected: Any) -> Any:
+    if UnconnectedGradients(unconnected) is UnconnectedGradients.ZERO:
+        found = [
+            ops.zeros([*leading, *x.shape], x.dtype) if g is None else g
+            for x, g in zip(nest.flatten(sources), found, strict=True)
+        ]
+    return nest.pack_sequence_as(sources, found)

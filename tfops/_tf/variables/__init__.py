@@ -1,0 +1,1 @@
+"""Variables, the modules that hold them, and their initializers."""
