@@ -52,6 +52,7 @@ from tfops._define.wrappers import name_scope
 from tfops._ops.partition import Unique
 from tfops._static.arguments import IntLike, IntsLike, broadcast_static_shape
 from tfops._static.shape_values import ShapeValue
+from tfops._tf.aliasing.finder import alias_tensorflow as alias_tensorflow
 from tfops._tf.port import port as port
 from tfops._tf.purify import purify as purify
 from tfops._tools.explain import explain

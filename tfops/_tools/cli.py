@@ -55,6 +55,14 @@ def _parser() -> argparse.ArgumentParser:
         "paths", nargs="+", type=Path, metavar="PATH", help="a Python file, a notebook or a folder"
     )
     audit.add_argument("--json", action="store_true", help="print the report as JSON")
+    run = commands.add_parser(
+        "run",
+        help="run Python code, with tfops.tf in the place of tensorflow",
+        usage="tfops run [--v1] (SCRIPT | -m MODULE) [ARGS ...]",
+    )
+    run.add_argument("--v1", action="store_true", help="the code is for TensorFlow 1")
+    run.add_argument("-m", dest="is_module", action="store_true", help="run a module by its name")
+    run.add_argument("program", nargs=argparse.REMAINDER, help="what to run, and its arguments")
     return parser
 
 
@@ -118,8 +126,24 @@ def _audit(args: argparse.Namespace) -> int:
     return int(bool(report.findings or report.unreadable))
 
 
+def _launch(args: argparse.Namespace) -> int:
+    from tfops._tools.launcher import launch  # As for the audit.
+
+    if not args.program:
+        print("tfops: name a script, or a module after -m", file=sys.stderr)
+        return 2
+    program, *arguments = args.program
+    if not (args.is_module or os.path.exists(program)):
+        print(f"tfops: there is no {tables.printable(program)}", file=sys.stderr)
+        return 2
+    launch(program, arguments, args.is_module, args.v1)
+    return 0
+
+
 def run(argv: Sequence[str]) -> int:
     args = _parser().parse_args(argv)
+    if args.command == "run":
+        return _launch(args)
     if args.command == "audit":
         return _audit(args)
     return _list_ops(args) if args.command == "ops" else _list_devices()
@@ -127,6 +151,7 @@ def run(argv: Sequence[str]) -> int:
 
 def main() -> None:
     # End quietly, as other commands do, on Ctrl-C or when piped into `head`.
-    for name in {"SIGINT", "SIGPIPE"} & vars(signal).keys():
-        signal.signal(getattr(signal, name), signal.SIG_DFL)
+    if sys.argv[1:2] != ["run"]:  # A user's program expects Python's own handlers.
+        for name in {"SIGINT", "SIGPIPE"} & vars(signal).keys():
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
     sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Makes `import tensorflow` give `tfops.tf`, for those who ask."""
