@@ -1,18 +1,16 @@
 """TensorFlow 1's names and meanings, where they differ from those in `tf`.
 
-`tf.compat.v1` inherits every other name. `image`, `nn` and `losses` have files of their own.
+`tf.compat.v1` inherits every other name. Variables, `image` and `nn` have files of their own.
 """
 
 import builtins
-import contextlib
 import functools
 import inspect
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from tfops._core.dtypes import DTypeLike
-from tfops._core.public import public, public_values
+from tfops._core.public import public
 from tfops._define.wrappers import naming_errors
 from tfops._static.arguments import static_shape
 from tfops._tf.control import branches, loops
@@ -32,9 +30,6 @@ from tfops._tf.values.tensor import Tensor
 from tfops._tf.values.tensor_shape import TensorShape
 
 _with_v1_arguments = functools.partial(with_v1_arguments, __name__)
-
-AUTO_REUSE = "auto_reuse"
-public_values(__name__, "AUTO_REUSE", at=V1)
 
 
 def _reduction(name: str) -> Any:
@@ -290,22 +285,10 @@ def while_loop(
     return result if return_same_structure else branches.unpacked(result)
 
 
-@replacing("name_scope")
-@contextlib.contextmanager
-def name_scope(
-    name: str | None, default_name: str | None = None, values: Any = None
-) -> Iterator[str]:
-    """Opens a `jax.named_scope` called `name`, or else `default_name`. `values` has no effect."""
-    with helpers.optional_scope(name or default_name):
-        yield f"{name or default_name or ''}/"
-
-
 @public(V1)
-def variable_scope(
-    name_or_scope: str | None, default_name: str | None = None, *args: Any, **kwargs: Any
-) -> Any:
-    """Opens a `jax.named_scope`. The arguments that concern variables have no effect."""
-    return name_scope(name_or_scope, default_name)
+def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
+    """Returns `input`, which must fit `shape`, since there is no session to feed another value."""
+    return helpers.ensure_shape(input, shape, name)
 
 
 for _name in (
@@ -338,6 +321,7 @@ for _path, _others in {
     "linspace": "lin_space",
     "math.divide_no_nan": "div_no_nan",
     "math.floordiv": "floor_div",
+    "random.set_seed": "set_random_seed random.set_random_seed",
     "random.truncated_normal": "truncated_normal",
     "reverse": "reverse_v2",
     "tensor_scatter_nd_add": "tensor_scatter_add",

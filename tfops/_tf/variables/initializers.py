@@ -1,28 +1,40 @@
 """The initializers that need no Keras. Each is a function from a shape and a dtype to a tensor."""
 
 import dataclasses
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public
-from tfops._tf.functions import ops, sampling
+from tfops._tf.functions import ops
+from tfops._tf.state import keys
 from tfops._tf.values.tensor import Tensor
 
 
-@dataclasses.dataclass
+def draw(op: Callable[..., Tensor], shape: list[int], seed: int | None, *args: Any) -> Tensor:
+    """Calls a stateless op. Unlike a random op, an initializer with a seed repeats itself."""
+    words = keys.next_seed() if seed is None else np.array(divmod(seed % 2**64, 2**32), np.uint32)
+    return op(shape, words, *args)
+
+
+@dataclasses.dataclass(eq=False)
 class Initializer:
-    def __call__(self, shape: Any, dtype: DTypeLike | None = None, **_: Any) -> Tensor:
-        return self._values([*map(int, shape)], ops.float32 if dtype is None else dtype)
+    def __call__(
+        self, shape: Any, dtype: DTypeLike | None = None, partition_info: None = None
+    ) -> Tensor:
+        if partition_info is not None:
+            raise ValueError("an initializer cannot fill a part of a variable.")
+        dtype = getattr(self, "dtype", ops.float32) if dtype is None else dtype
+        return self._values([*map(int, shape)], dtype)
 
     def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         raise NotImplementedError
 
     def get_config(self) -> dict[str, Any]:
         """Returns the arguments that make an equal initializer."""
-        return dataclasses.asdict(self)
+        return {**vars(self)}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Initializer":
@@ -47,7 +59,7 @@ class ones_initializer(Initializer):
 
 
 @public("tf")
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class constant_initializer(Initializer):
     """Gives `value`, which is one number for all elements, or a number for each."""
 
@@ -58,7 +70,7 @@ class constant_initializer(Initializer):
 
 
 @public("tf")
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class random_normal_initializer(Initializer):
     """Draws with `tf.random.normal`."""
 
@@ -67,11 +79,11 @@ class random_normal_initializer(Initializer):
     seed: int | None = None
 
     def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
-        return sampling.normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return draw(ops.random_stateless_normal, shape, self.seed, self.mean, self.stddev, dtype)
 
 
 @public("tf")
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class random_uniform_initializer(Initializer):
     """Draws with `tf.random.uniform`."""
 
@@ -80,11 +92,4 @@ class random_uniform_initializer(Initializer):
     seed: int | None = None
 
     def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
-        return sampling.uniform(shape, self.minval, self.maxval, dtype, self.seed)
-
-
-def fans(shape: list[int]) -> tuple[int, int]:
-    """How many inputs each output of a kernel reads, and how many outputs each input feeds."""
-    if len(shape) < 2:
-        return (math.prod(shape),) * 2
-    return math.prod(shape[:-1]), math.prod(shape[:-2]) * shape[-1]
+        return draw(ops.random_stateless_uniform, shape, self.seed, self.minval, self.maxval, dtype)

@@ -18,6 +18,8 @@ import tfops.tf.compat.v1.dtypes as dtypes
 import tfops.tf.compat.v1.errors as errors
 import tfops.tf.compat.v1.experimental as experimental
 import tfops.tf.compat.v1.image as image
+import tfops.tf.compat.v1.initializers as initializers
+import tfops.tf.compat.v1.layers as layers
 import tfops.tf.compat.v1.linalg as linalg
 import tfops.tf.compat.v1.losses as losses
 import tfops.tf.compat.v1.manip as manip
@@ -88,13 +90,40 @@ from tfops._tf.functions.ops import tensor_scatter_nd_update as tensor_scatter_u
 from tfops._tf.functions.ops import where as where_v2
 from tfops._tf.functions.sampling import gamma as random_gamma
 from tfops._tf.functions.sampling import normal as random_normal
+from tfops._tf.functions.sampling import set_seed as set_random_seed
 from tfops._tf.functions.sampling import shuffle as random_shuffle
 from tfops._tf.functions.sampling import truncated_normal as truncated_normal
 from tfops._tf.functions.sampling import uniform as random_uniform
+from tfops._tf.v1.fillers import constant as constant_initializer
+from tfops._tf.v1.fillers import glorot_normal as glorot_normal_initializer
+from tfops._tf.v1.fillers import glorot_uniform as glorot_uniform_initializer
+from tfops._tf.v1.fillers import ones as ones_initializer
+from tfops._tf.v1.fillers import orthogonal as orthogonal_initializer
+from tfops._tf.v1.fillers import random_normal as random_normal_initializer
+from tfops._tf.v1.fillers import random_uniform as random_uniform_initializer
+from tfops._tf.v1.fillers import truncated_normal as truncated_normal_initializer
+from tfops._tf.v1.fillers import uniform_unit_scaling as uniform_unit_scaling_initializer
+from tfops._tf.v1.fillers import variance_scaling as variance_scaling_initializer
+from tfops._tf.v1.fillers import zeros as zeros_initializer
+from tfops._tf.v1.graph_variables import GraphKeys as GraphKeys
+from tfops._tf.v1.graph_variables import Variable as Variable
+from tfops._tf.v1.graph_variables import assign as assign
+from tfops._tf.v1.graph_variables import assign_add as assign_add
+from tfops._tf.v1.graph_variables import assign_sub as assign_sub
+from tfops._tf.v1.graph_variables import get_collection as get_collection
+from tfops._tf.v1.graph_variables import global_variables as global_variables
+from tfops._tf.v1.graph_variables import (
+    global_variables_initializer as global_variables_initializer,
+)
+from tfops._tf.v1.graph_variables import global_variables_initializer as local_variables_initializer
+from tfops._tf.v1.graph_variables import local_variables as local_variables
+from tfops._tf.v1.graph_variables import reset_default_graph as reset_default_graph
+from tfops._tf.v1.graph_variables import trainable_variables as trainable_variables
+from tfops._tf.v1.graph_variables import variables_initializer as variables_initializer
 from tfops._tf.v1.image import extract_image_patches as extract_image_patches
 from tfops._tf.v1.nn import depth_to_space as depth_to_space
 from tfops._tf.v1.nn import space_to_depth as space_to_depth
-from tfops._tf.v1.top_level import AUTO_REUSE as AUTO_REUSE
+from tfops._tf.v1.templates import make_template as make_template
 from tfops._tf.v1.top_level import arg_max as arg_max
 from tfops._tf.v1.top_level import arg_min as arg_min
 from tfops._tf.v1.top_level import argmax as argmax
@@ -127,10 +156,10 @@ from tfops._tf.v1.top_level import expand_dims as expand_dims
 from tfops._tf.v1.top_level import gather as gather
 from tfops._tf.v1.top_level import gather_nd as gather_nd
 from tfops._tf.v1.top_level import multinomial as multinomial
-from tfops._tf.v1.top_level import name_scope as name_scope
 from tfops._tf.v1.top_level import norm as norm
 from tfops._tf.v1.top_level import ones_like as ones_like
 from tfops._tf.v1.top_level import pad as pad
+from tfops._tf.v1.top_level import placeholder_with_default as placeholder_with_default
 from tfops._tf.v1.top_level import poisson as random_poisson
 from tfops._tf.v1.top_level import reduce_all as reduce_all
 from tfops._tf.v1.top_level import reduce_any as reduce_any
@@ -153,10 +182,15 @@ from tfops._tf.v1.top_level import to_int32 as to_int32
 from tfops._tf.v1.top_level import to_int64 as to_int64
 from tfops._tf.v1.top_level import transpose as transpose
 from tfops._tf.v1.top_level import tuple as tuple
-from tfops._tf.v1.top_level import variable_scope as variable_scope
 from tfops._tf.v1.top_level import where as where
 from tfops._tf.v1.top_level import while_loop as while_loop
 from tfops._tf.v1.top_level import zeros_like as zeros_like
+from tfops._tf.v1.variable_scopes import AUTO_REUSE as AUTO_REUSE
+from tfops._tf.v1.variable_scopes import VariableScope as VariableScope
+from tfops._tf.v1.variable_scopes import get_variable as get_variable
+from tfops._tf.v1.variable_scopes import get_variable_scope as get_variable_scope
+from tfops._tf.v1.variable_scopes import name_scope as name_scope
+from tfops._tf.v1.variable_scopes import variable_scope as variable_scope
 from tfops._tf.values.tensor_shape import Dimension as Dimension
 from tfops._tf.values.tensor_shape import dimension_at_index as dimension_at_index
 from tfops._tf.values.tensor_shape import dimension_value as dimension_value

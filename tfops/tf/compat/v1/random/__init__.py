@@ -11,6 +11,7 @@ if not MYPY:
     from tfops.tf.random import *
 
 import tfops.tf.compat.v1.random.experimental as experimental
+from tfops._tf.functions.sampling import set_seed as set_random_seed
 from tfops._tf.v1.top_level import multinomial as multinomial
 from tfops._tf.v1.top_level import poisson as poisson
 
