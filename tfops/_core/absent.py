@@ -7,6 +7,7 @@ from typing import Any
 # Only some users need these, so each is imported when it is first asked for.
 ON_FIRST_USE = {
     "tfops.tf": ("tfops.tf", None),
+    "tfops.tf.test.TestCase": ("tfops._tf.extras.unit_cases", "TestCase"),
     "tfops.alias_tensorflow": ("tfops._tf.aliasing.finder", "alias_tensorflow"),
     "tfops.port": ("tfops._tf.port", "port"),
     "tfops.purify": ("tfops._tf.purify", "purify"),

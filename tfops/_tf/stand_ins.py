@@ -1,4 +1,4 @@
-"""Classes that pure code names in an `isinstance`, an annotation or a base, but does not use."""
+"""Classes that code names in an `isinstance`, an annotation or a base, but does not use."""
 
 from typing import Any, NoReturn
 
@@ -27,24 +27,7 @@ def _name_only(name: str, at: str = "tf") -> Any:
 
 RaggedTensor = _name_only("RaggedTensor")
 SparseTensor = _name_only("SparseTensor")
+RaggedTensorSpec = _name_only("RaggedTensorSpec")
+SparseTensorSpec = _name_only("SparseTensorSpec")
 IndexedSlices = _name_only("IndexedSlices")
 TPUStrategy = _name_only("TPUStrategy", "tf.distribute")
-
-
-@public("tf.distribute")
-class Strategy:
-    """The default strategy, with one replica. JAX spreads a program over devices from outside."""
-
-    num_replicas_in_sync = 1
-
-
-@public("tf.distribute")
-def get_strategy() -> Strategy:
-    """Returns the default strategy, which has one replica."""
-    return Strategy()
-
-
-@public("tf.distribute")
-def has_strategy() -> bool:
-    """Returns False, since there is only the default strategy."""
-    return False

@@ -17,6 +17,7 @@ from tfops._tf.control.loops import while_loop
 from tfops._tf.control.scans import foldl, foldr, map_fn, scan, vectorized_map
 from tfops._tf.control.tape import GradientTape, UnconnectedGradients
 from tfops._tf.control.tensor_array import TensorArray
+from tfops._tf.extras.logs import get_logger
 from tfops._tf.functions.assertions import (
     Assert,
     assert_equal,
@@ -183,8 +184,14 @@ from tfops._tf.functions.ops import (
     zeros_like,
 )
 from tfops._tf.functions.ops import divide as truediv
-from tfops._tf.functions.spec import TensorSpec
-from tfops._tf.stand_ins import IndexedSlices, RaggedTensor, SparseTensor
+from tfops._tf.functions.spec import TensorSpec, TypeSpec, type_spec_from_value
+from tfops._tf.stand_ins import (
+    IndexedSlices,
+    RaggedTensor,
+    RaggedTensorSpec,
+    SparseTensor,
+    SparseTensorSpec,
+)
 from tfops._tf.state.names import get_current_name_scope, name_scope
 from tfops._tf.values.conversion import register_tensor_conversion_function
 from tfops._tf.values.dtype_objects import DType, as_dtype
@@ -200,6 +207,7 @@ from tfops._tf.variables.initializers import (
 from tfops._tf.variables.module import Module
 from tfops._tf.variables.variable import Variable, VariableAggregation, VariableSynchronization
 from tfops.tf import (
+    autograph,
     bitwise,
     compat,
     config,
@@ -215,6 +223,7 @@ from tfops.tf import (
     nn,
     random,
     signal,
+    test,
     types,
     version,
 )
@@ -226,11 +235,14 @@ __all__ = [
     "IndexedSlices",
     "Module",
     "RaggedTensor",
+    "RaggedTensorSpec",
     "SparseTensor",
+    "SparseTensorSpec",
     "Tensor",
     "TensorArray",
     "TensorShape",
     "TensorSpec",
+    "TypeSpec",
     "UnconnectedGradients",
     "Variable",
     "VariableAggregation",
@@ -254,6 +266,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "autograph",
     "bfloat16",
     "bitcast",
     "bitwise",
@@ -313,6 +326,7 @@ __all__ = [
     "gather",
     "gather_nd",
     "get_current_name_scope",
+    "get_logger",
     "get_static_value",
     "greater",
     "greater_equal",
@@ -412,6 +426,7 @@ __all__ = [
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
     "tensordot",
+    "test",
     "tile",
     "tile_grad",
     "transpose",
@@ -419,6 +434,7 @@ __all__ = [
     "truncatediv",
     "truncatemod",
     "tuple",
+    "type_spec_from_value",
     "types",
     "uint2",
     "uint4",

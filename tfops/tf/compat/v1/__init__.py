@@ -10,6 +10,7 @@ MYPY = False  # mypy keeps the first meaning of a name, and Python the last.
 if not MYPY:
     from tfops.tf import *
 
+import tfops.tf.compat.v1.autograph as autograph
 import tfops.tf.compat.v1.bitwise as bitwise
 import tfops.tf.compat.v1.config as config
 import tfops.tf.compat.v1.debugging as debugging
@@ -21,6 +22,7 @@ import tfops.tf.compat.v1.image as image
 import tfops.tf.compat.v1.initializers as initializers
 import tfops.tf.compat.v1.layers as layers
 import tfops.tf.compat.v1.linalg as linalg
+import tfops.tf.compat.v1.logging as logging
 import tfops.tf.compat.v1.losses as losses
 import tfops.tf.compat.v1.manip as manip
 import tfops.tf.compat.v1.math as math
@@ -28,6 +30,7 @@ import tfops.tf.compat.v1.nest as nest
 import tfops.tf.compat.v1.nn as nn
 import tfops.tf.compat.v1.random as random
 import tfops.tf.compat.v1.signal as signal
+import tfops.tf.compat.v1.test as test
 import tfops.tf.compat.v1.types as types
 import tfops.tf.compat.v1.version as version
 from tfops._tf.functions.assertions import assert_integer as assert_integer

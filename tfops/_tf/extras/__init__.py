@@ -1,0 +1,1 @@
+"""The parts of TensorFlow that lie round a computation: tests, devices, logs and the like."""
