@@ -21,6 +21,7 @@ from tfops._define import registry
 pytest_plugins = ["vacuity"]
 pytest.register_assert_rewrite("every_op", "layer", "support")
 
+os.environ["KERAS_BACKEND"] = "jax"  # For tfops.tf.keras, even if the oracle imports Keras first.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # oneDNN picks its kernels by processor, and they differ on NaN. The oracle must be one everywhere.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"

@@ -28,6 +28,15 @@ DOCSTRINGS = {
     "tfops.typing": "The types of what ops take and give, for annotations.",
 }
 
+KERAS = f"""\"""Keras 3 on JAX, with the habits of Keras 2. It has the names of the Keras that is installed.\"""
+
+{NOTICE}
+
+from tfops._tf.keras.loading import load as _load
+
+_load(__name__)
+"""
+
 Names = dict[str, tuple[str, str]]
 
 
@@ -150,4 +159,5 @@ def files() -> Iterator[tuple[str, str]]:
         else:
             yield f"{path}.py", _module(module, names)
             yield f"{path}.pyi", _stub(module, names)
+    yield "tfops/tf/keras.py", KERAS
     yield "tfops/_tf/functions/ops.pyi", "\n".join([NOTICE, *signatures.on_tensors()])

@@ -1,7 +1,7 @@
 """Makes a model with variables into its state, and a pure function of that state."""
 
-import collections
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from tfops._core.messages import brief
@@ -9,7 +9,7 @@ from tfops._core.public import public
 from tfops._core.trees import map_in_order
 from tfops._tf.functions.spec import TensorSpec, conforming
 from tfops._tf.port import port
-from tfops._tf.state import keys, ledgers, recording, scope
+from tfops._tf.state import graph, keys, ledgers, recording, scope
 from tfops._tf.state.ledgers import Key
 from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, firm_array
@@ -43,21 +43,20 @@ def _name(variable: Any) -> str:
 
 def _by_name(variables: list[Any]) -> dict[str, dict[str, Any]]:
     groups: dict[str, dict[str, Any]] = {"trainable": {}, "non_trainable": {}}
-    own_names, counts = {*map(_name, variables)}, collections.Counter[str]()
+    own_names, taken = {*map(_name, variables)}, set()
     for variable in variables:
-        name = stem = _name(variable)
-        while counts[stem] and name in own_names:
-            name = f"{stem}_{counts[stem]}"
-            counts[stem] += name in own_names
-        counts[stem] += 1
-        own_names.add(name)
+        if (name := _name(variable)) in taken:
+            numbered = (f"{name}_{number}" for number in itertools.count(1))
+            name = next(x for x in numbered if x not in taken and x not in own_names)
+        taken.add(name)
         is_trained = variable.trainable and recording.is_smooth(ledgers.read(variable))
         groups["trainable" if is_trained else "non_trainable"][name] = variable
     return groups
 
 
 def _values(groups: State, types: State, state: Any) -> dict[Key, Any]:
-    if not isinstance(state, dict) or state.keys() != groups.keys():
+    has_groups = isinstance(state, Mapping) and state.keys() == groups.keys()
+    if not (has_groups and all(isinstance(group, Mapping) for group in state.values())):
         raise TypeError(
             'purify: the state must be a dictionary with "trainable" and "non_trainable", as '
             f"purify gave it, but is {brief(state)}."
@@ -114,16 +113,16 @@ def purify(
             f"purify: {brief(function)} cannot be called. Pass the code to run too, as in "
             "tfops.purify(model, model.encode)."
         )
-    groups = _by_name(variables_of(model))
+    groups = _by_name(variables := variables_of(model))
     first = nest.map_structure(ledgers.read, groups)
     types = nest.map_structure(lambda x: TensorSpec(x.shape, x.dtype), first)
 
     def with_state(state: State, /, *args: Any, **kwargs: Any) -> tuple[Any, State]:
         ledger = _Given(_values(groups, types, state))
         if random:  # Keras keeps the seeds of its draws in variables.
-            seeds = (x for x in nest.flatten(groups) if x.name == "seed_generator_state")
+            seeds = (x for x in nest.flatten(groups) if _name(x).endswith("seed_generator_state"))
             ledger.values.update({Key(x): keys.next_seed() for x in seeds})
-        with ledger.opened(), scope.entered(is_traced_afresh=False):
+        with ledger.opened(), scope.entered(is_traced_afresh=False), graph.rebuilding(variables):
             result = function(*args, **kwargs)
             result = map_in_order(conversion.as_tensor, result, lambda x: type(x) is Tensor)
         return result, nest.map_structure(lambda x: ledger.values[Key(x)], groups)

@@ -35,6 +35,7 @@ from tfops._tf.values.tensor_shape import Dimension, TensorShape
 
 _PYTHON = frozenset({bool, int, float, complex, str, bytes})
 _NUMPY = (np.ndarray, np.generic)
+_CONVERSIONS = frozenset({"cast", "convert_to_tensor"})
 _LONG_INTEGERS = frozenset(named("int32 int64 uint32 uint64"))
 
 
@@ -118,11 +119,21 @@ def lift(
             tensors = (wrap(in_dtype(y, kept), origin) for y in result)
             return type(result)(*tensors) if hasattr(result, "_fields") else type(result)(tensors)
         tensor = wrap(in_dtype(result, kept), origin)
+        if name in _CONVERSIONS and args and _is_alike(args[0], tensor):
+            return args[0]  # As in TensorFlow, so that a tape which watches one watches both.
         if is_followed and offsets.is_traced_integer(result):
-            offsets.follow(tensor, name, args)
+            offsets.follow(tensor, name, [*map(conversion.as_tensor, args)])
         return tensor
 
+    if path is not None:
+        conversion.DEFERRED[path] = run
     return run
+
+
+def _is_alike(x: Any, y: Tensor) -> bool:
+    """Whether `x` is a tensor that a tape could watch, with the type and origin of `y`."""
+    is_smooth = type(x) is Tensor and recording.is_smooth(x._value) and not x._value.weak_type
+    return is_smooth and (x.dtype, x._origin) == (y.dtype, y._origin)
 
 
 class _Call(NamedTuple):

@@ -56,7 +56,7 @@ def keras_on_jax() -> Any:
     return keras if backend is not None and backend.backend() == "jax" else None
 
 
-def _keras_state() -> Any:
+def keras_bridge() -> Any:
     return keras_on_jax() and importlib.import_module("tfops._tf.keras.bridge")
 
 
@@ -75,11 +75,11 @@ class Ledger:
 
     def read(self, variable: Any) -> Any:
         array = getattr(variable, "_array", None)
-        return _keras_state().stored(variable) if array is None else array
+        return keras_bridge().stored(variable) if array is None else array
 
     def write(self, variable: Any, array: Any) -> None:
         if getattr(variable, "_array", None) is None:
-            _keras_state().store(variable, array)
+            keras_bridge().store(variable, array)
         else:
             variable._array = array
 
@@ -192,13 +192,13 @@ def write(variable: Any, array: Any) -> None:
 
 def bridged() -> AbstractContextManager[Any]:
     """A block in which Keras's variables go through the ledgers too."""
-    return bridge.bridged() if (bridge := _keras_state()) else contextlib.nullcontext()
+    return bridge.bridged() if (bridge := keras_bridge()) else contextlib.nullcontext()
 
 
 @contextlib.contextmanager
 def outside() -> Iterator[None]:
     """A block that runs eagerly on the variables' own storage, whatever is around it."""
-    bridge = _keras_state()
+    bridge = keras_bridge()
     with untraced(), scope.outermost(), bridge.lifted() if bridge else contextlib.nullcontext():
         yield
 

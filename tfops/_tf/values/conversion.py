@@ -11,6 +11,8 @@ from tfops._tf.values import nest
 from tfops._tf.values.tensor import Origin, wrap
 
 _registered: dict[type | tuple[type, ...], Callable[..., Any]] = {}
+# The functions that can be a step of a functional Keras model, by the names that its file holds.
+DEFERRED: dict[str, Callable[..., Any]] = {}
 
 
 class IsSymbolic(TypeError):
@@ -27,7 +29,7 @@ class IsSymbolic(TypeError):
         if path is None:
             raise self
         importlib.import_module("tfops.tf.keras")
-        return importlib.import_module("tfops._tf.keras.op_layers").apply(path, args, kwargs)
+        return importlib.import_module("tfops._tf.keras.operations").apply(path, args, kwargs)
 
 
 def _is_of_keras(x: Any, name: str) -> bool:
@@ -54,7 +56,7 @@ def as_tensor(x: Any) -> Any:
             raise IsSymbolic
         return x.__tf_tensor__(dtype=None, name=None)
     if is_variable(x):
-        return wrap(x.value, Origin.JAX)
+        return wrap(ledgers.keras_bridge().value(x), Origin.JAX)
     for kinds, convert in _registered.items():
         if isinstance(x, kinds):
             return convert(x, dtype=None, name=None, as_ref=False)
@@ -70,6 +72,7 @@ def deferring(function: Callable[..., Any], path: str) -> Callable[..., Any]:
             return IsSymbolic().deferred(path, args, kwargs)
         return function(*args, **kwargs)
 
+    DEFERRED[path] = function
     return run
 
 

@@ -28,7 +28,6 @@ class DType:
         (127, True, True)
     """
 
-    __slots__ = ("_plain",)
     is_numpy_compatible = True
     is_quantized = False
 

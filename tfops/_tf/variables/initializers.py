@@ -64,9 +64,10 @@ class constant_initializer(Initializer):
     """Gives `value`, which is one number for all elements, or a number for each."""
 
     value: Any = 0
+    dtype = None  # For a call that gives none, it is that of `value`.
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
-        return ops.constant(np.asarray(self.value), dtype, shape)
+    def _values(self, shape: list[int], dtype: DTypeLike | None) -> Tensor:
+        return ops.constant(self.value if dtype is None else np.asarray(self.value), dtype, shape)
 
 
 @public("tf")

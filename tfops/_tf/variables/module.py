@@ -41,7 +41,7 @@ def held_by(root: Any) -> list[Any]:
                 found[id(x)] = x
                 inner += [x] * is_holder
         for x in inner:
-            visit(vars(x) if isinstance(x, Module) else [*x.variables])
+            visit([x.variables if _is_of_keras(x) else (), vars(x) if isinstance(x, Module) else ()])
 
     visit(root)
     return [*found.values()]

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -16,6 +17,8 @@ from tfops._tf.state import ledgers, names
 from tfops._tf.values.dtype_objects import DType
 from tfops._tf.values.tensor import Reference, Tensor, firm_array, wrap
 from tfops._tf.values.tensor_shape import TensorShape
+
+serial_numbers = itertools.count()  # They tell in which order variables were made.
 
 
 @public("tf")
@@ -92,7 +95,7 @@ class Variable(ledgers.Stored):
         self._scoped_name = f"{names.prefix()}{name or 'Variable'}"
         is_local = synchronization is VariableSynchronization.ON_READ
         self._trainable = not is_local if trainable is None else bool(trainable)
-        self._constraint = constraint
+        self._constraint, self._serial = constraint, next(serial_numbers)
         ledgers.current().note_new(self, firm_array(first))
 
     @property

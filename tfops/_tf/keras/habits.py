@@ -1,0 +1,91 @@
+"""Names and arguments that Keras 2 has and Keras 3 has not."""
+
+from typing import Any
+
+import keras
+
+from tfops._tf.functions.sampling import set_seed
+from tfops._tf.keras import bases, crossing, models
+from tfops._tf.keras.base_layer import Layer
+from tfops._tf.keras.hybrids import as_name
+from tfops._tf.keras.symbolic import as_symbolic
+
+
+def Input(
+    shape: Any = None,
+    batch_size: int | None = None,
+    name: str | None = None,
+    dtype: Any = None,
+    *,
+    batch_input_shape: Any = None,
+    type_spec: Any = None,
+    **kwargs: Any,
+) -> Any:
+    """Starts a functional model, and returns a symbolic tensor."""
+    if type_spec is not None:
+        batch_input_shape, dtype = type_spec.shape, type_spec.dtype
+    if batch_input_shape is not None:
+        kwargs["batch_shape"] = batch_input_shape
+    shape = [shape] if isinstance(shape, int) else shape
+    options = {"shape": shape, "batch_size": batch_size, "name": as_name(name), "dtype": dtype}
+    return as_symbolic(keras.Input(**crossing.mapped(crossing.as_setting, options | kwargs)))
+
+
+class Lambda(keras.layers.Lambda, Layer):
+    """A layer that calls a function on tensors."""
+
+    def call(self, inputs: Any, mask: Any = None, training: bool | None = None) -> Any:
+        return super().call(inputs, mask, bool(training))
+
+
+class InputSpec(keras.InputSpec):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*crossing.for_keras(args), **crossing.for_keras(kwargs))
+
+
+def set_random_seed(seed: int) -> None:
+    """Seeds Python, NumPy, Keras and `tf.random`."""
+    keras.utils.set_random_seed(seed)
+    set_seed(seed)
+
+
+REPLACEMENTS = {
+    keras.Input: Input,
+    keras.InputSpec: InputSpec,
+    keras.layers.Lambda: Lambda,
+}
+
+# A string is the path of the same thing in Keras 3.
+NAMES: dict[str, Any] = {
+    "Input": Input,
+    "models.Functional": models.Functional,
+    "losses.Reduction": bases.Reduction,
+    "utils.set_random_seed": set_random_seed,
+    "layers.AbstractRNNCell": "layers.Layer",
+    "layers.experimental.EinsumDense": "layers.EinsumDense",
+    "layers.experimental.SyncBatchNormalization": "layers.BatchNormalization",
+    "optimizers.experimental.Optimizer": "optimizers.Optimizer",
+    "experimental.CosineDecay": "optimizers.schedules.CosineDecay",
+    "experimental.CosineDecayRestarts": "optimizers.schedules.CosineDecayRestarts",
+}
+for _name in "Adadelta Adagrad Adam AdamW Adamax Ftrl Nadam Optimizer RMSprop SGD".split():
+    NAMES[f"optimizers.legacy.{_name}"] = f"optimizers.{_name}"
+    NAMES[f"optimizers.experimental.{_name}"] = f"optimizers.{_name}"
+for _name in dir(keras.layers):
+    if _name.startswith("Random") or _name in (
+        "CenterCrop",
+        "Normalization",
+        "Rescaling",
+        "Resizing",
+    ):
+        NAMES[f"layers.experimental.preprocessing.{_name}"] = f"layers.{_name}"
+for _name, _others in {
+    "mean_squared_error": "mse MSE",
+    "mean_absolute_error": "mae MAE",
+    "mean_absolute_percentage_error": "mape MAPE",
+    "mean_squared_logarithmic_error": "msle MSLE",
+    "kl_divergence": "kld KLD kullback_leibler_divergence",
+    "log_cosh": "logcosh",
+}.items():
+    for _other in _others.split():
+        NAMES[f"losses.{_other}"] = NAMES[f"metrics.{_other}"] = f"losses.{_name}"

@@ -1,0 +1,100 @@
+"""`tf.keras.Model` and `tf.keras.Sequential`."""
+
+from typing import Any
+
+import keras
+
+from tfops._tf.keras import crossing
+from tfops._tf.keras.base_layer import Layer
+from tfops._tf.keras.hybrids import as_name
+from tfops._tf.keras.training import Training
+
+
+class Model(Training, keras.Model, Layer):
+    """A Keras model whose `call` and steps are TensorFlow code."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        is_functional = cls is Model and _names_a_graph(args, kwargs)
+        return Layer.__new__(Functional if is_functional else cls, *args, **kwargs)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if _names_a_graph(args, kwargs):
+            _derive_from_functional(type(self))
+            Functional.__init__(self, *args, **kwargs)
+        else:
+            keras.Model.__init__(self, **self._options(*args, **kwargs))
+
+    def build(self, input_shape: Any = None) -> None:
+        """If a subclass has no `build`, this traces its `call`, to build the layers in it."""
+        self.built = True
+        if input_shape is not None and self._traces_to_build:
+            self.compute_output_shape(input_shape)
+
+    @property
+    def _traces_to_build(self) -> bool:
+        return type(self).build is Model.build and not self._is_being_called
+
+    _is_being_called = False
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        vars(self)["_is_being_called"] = True
+        try:
+            return super()._run(*args, **kwargs)
+        finally:
+            vars(self)["_is_being_called"] = False
+
+    build_from_config = Layer.build_from_config
+
+
+def _names_a_graph(args: Any, kwargs: dict[str, Any]) -> bool:
+    inputs = args[0] if args else kwargs.get("inputs")
+    has_outputs = len(args) > 1 or "outputs" in kwargs
+    return has_outputs and not isinstance(inputs, bool | None)
+
+
+def _functional_class() -> Any:
+    """Keras does not export it."""
+    x = keras.Input([1], name="x")
+    return type(keras.Model(x, keras.layers.Identity(name="y")(x), name="model"))
+
+
+KerasFunctional = _functional_class()
+
+
+class Functional(KerasFunctional, Model):  # type: ignore[misc, valid-type]
+    """A model that is a graph of layers and ops."""
+
+    add_loss = Layer.add_loss
+
+    def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **kwargs: Any) -> None:
+        crossing.making_variables(KerasFunctional.__init__)(
+            self, inputs, outputs, as_name(name), **kwargs
+        )
+
+
+def _derive_from_functional(cls: type) -> None:
+    """As in Keras, a subclass that passes inputs and outputs to `Model` is functional from then on."""
+    for each in cls.__mro__:
+        if Model in each.__bases__ and not issubclass(each, KerasFunctional):
+            each.__bases__ = tuple(Functional if x is Model else x for x in each.__bases__)
+
+
+class Sequential(keras.Sequential, Model):
+    """A stack of layers. As in Keras 2, one with no `Input` takes any shape that its layers do."""
+
+    _has_input = False
+    __call__ = Model.__call__
+
+    def add(self, layer: Any, rebuild: bool = True) -> None:
+        shape = getattr(layer, "_batch_input_shape", None)
+        if shape is not None and not (self._has_input or self.layers):
+            self.add(keras.Input(batch_shape=shape, name=f"{layer.name}_input"))
+        self._has_input |= isinstance(layer, keras.layers.InputLayer | keras.KerasTensor)
+        super().add(layer, rebuild)
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        with self._first_time(args, kwargs):
+            self.built |= not self._has_input
+            return super()._run(*args, **kwargs)
+
+    compute_output_spec = Layer._traced_spec

@@ -1,0 +1,111 @@
+"""The modules of `tf.keras`: Keras's own, name by name, with ours where the two must differ."""
+
+import functools
+import inspect
+import operator
+import sys
+import types
+from typing import Any
+
+import keras
+
+from tfops._tf.advice import explain_absence
+from tfops._tf.keras import backend, bases, crossing, habits, models, operations  # noqa: F401
+from tfops._tf.keras.base_layer import Layer
+from tfops._tf.keras.crossing import MIRRORS
+from tfops._tf.state import ledgers
+
+_ROOT = "tfops.tf.keras"
+_BASES = [
+    Layer,
+    models.Model,
+    models.Functional,
+    models.Sequential,
+    *(getattr(bases, name) for name in ("Initializer", "Regularizer", "Constraint", "Loss")),
+    *(getattr(bases, name) for name in ("Metric", "Optimizer", "LearningRateSchedule")),
+]
+# The functions in these modules compute on arrays, but for those that make Keras's objects.
+_COMPUTING = "activations layers losses metrics ops random".split()
+_MAKING = "get deserialize load_model clone_model model_from_json deserialize_keras_object".split()
+
+
+def _home(cls: type, module: str) -> type:
+    """Gives a class a public home, and a name in `.keras` files."""
+    cls.__module__, cls.__qualname__ = module, cls.__name__
+    return keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(cls)
+
+
+def _class(original: type, module: str) -> type:
+    """A subclass that derives from our forms of its bases too."""
+    if original not in MIRRORS:
+        parents = [_class(each, module) for each in original.__bases__]
+        ours = [x for x in parents if issubclass(x, crossing.Bordered)]
+        if not ours:
+            return original
+        own = {"__module__": module, "__doc__": original.__doc__}
+        MIRRORS[original] = type(original.__name__, (original, *ours), own)
+    return MIRRORS[original]
+
+
+def _giving_ours(function: Any) -> Any:
+    @functools.wraps(function)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with ledgers.outside():
+            return crossing.mirrored(
+                function(*crossing.for_keras(args), **crossing.for_keras(kwargs))
+            )
+
+    return run
+
+
+def _function(original: Any, name: str, module: str) -> Any:
+    part = module.removeprefix(f"{_ROOT}.").partition(".")[0]
+    if name in _MAKING or (part == "applications" and name[0].isupper()):
+        return MIRRORS.setdefault(original, _giving_ours(original))
+    if part in _COMPUTING and name != "serialize":
+        return MIRRORS.setdefault(original, crossing.of_keras(original))
+    return original
+
+
+def _module(path: str) -> types.ModuleType:
+    if path not in sys.modules:
+        parent, _, name = path.rpartition(".")
+        setattr(_module(parent), name, sys.modules.setdefault(path, types.ModuleType(path)))
+    vars(sys.modules[path]).update(__path__=[], __getattr__=explain_absence(path))
+    return sys.modules[path]
+
+
+def _mirror(source: types.ModuleType, path: str) -> None:
+    names = {name: x for name, x in vars(source).items() if name[0] != "_" and name != "src"}
+    module = _module(path)
+    # Modules come first, so that a class's home is the deepest one that has it.
+    for name in sorted(names, key=lambda name: not inspect.ismodule(names[name])):
+        if inspect.ismodule(value := names[name]):
+            _mirror(value, f"{path}.{name}")
+            continue
+        if inspect.isclass(value) and "legacy" not in path:
+            value = _class(value, path)
+        elif inspect.isfunction(value):
+            value = _function(value, name, path)
+        setattr(module, name, value)
+
+
+def fill(root: str) -> None:
+    for ours in _BASES:
+        MIRRORS[next(x for x in ours.__mro__ if x.__module__.startswith("keras."))] = ours
+    MIRRORS.update(habits.REPLACEMENTS)
+    _mirror(keras, root)
+    for path, value in (habits.NAMES | backend.NAMES).items():
+        module, _, name = f"{root}.{path}".rpartition(".")
+        found = operator.attrgetter(value)(sys.modules[root]) if isinstance(value, str) else value
+        setattr(_module(module), name, found)
+    sys.modules[root].__version__ = keras.__version__  # type: ignore[attr-defined]
+    homes: dict[type, str] = {}
+    for path in sorted((x for x in sys.modules if f"{x}.".startswith(f"{root}.")), key=len)[::-1]:
+        for name, value in vars(sys.modules[path]).items():
+            if inspect.isclass(value) and value.__module__.startswith("tfops"):
+                if name == value.__name__ and not ({"legacy", "experimental"} & {*path.split(".")}):
+                    homes[value] = path if path.count(".") > 2 else homes.get(value, path)
+    for cls, path in homes.items():
+        if issubclass(cls, crossing.Bordered):
+            _home(cls, path)
