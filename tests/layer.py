@@ -128,3 +128,36 @@ def jit(function, **options):
 
 def primitives(function, *args):
     return [eqn.primitive.name for eqn in jax.make_jaxpr(function)(*args).eqns]
+
+
+def _plain(t, result):
+    """A nest's leaves, with the name of the dtype and the value of each tensor or variable."""
+    leaves = t.nest.flatten(result)
+    tensors = {at: t.convert_to_tensor(y) for at, y in enumerate(leaves) if t.is_tensor(y)}
+    kinds = [tensors[at].dtype.name if at in tensors else y for at, y in enumerate(leaves)]
+    return kinds, [np.asarray(y.numpy(), y.dtype.as_numpy_dtype) for y in tensors.values()]
+
+
+def same_outcome(tf, program, ours=(), theirs=(), tolerance=16):
+    """Asserts that a whole program, which may have variables and tapes, gives TensorFlow's nest."""
+    with warnings.catch_warnings(action="ignore"):
+        expected_kinds, expected = _plain(tf, program(tf, *theirs))
+    kinds, values = _plain(tfops.tf, program(tfops.tf, *ours))
+    assert kinds == expected_kinds
+    with jax.enable_x64(True):
+        same(values, expected, tolerance)
+
+
+def eagerly_and_compiled(*programs, quick=None):
+    """A test of programs that take the library, and a decorator: the identity or `tf.function`."""
+
+    @pytest.mark.heavy_after(2 * (len(programs) if quick is None else quick))
+    @pytest.mark.parametrize("mode", ["eager", "function"])
+    @pytest.mark.parametrize("program", programs)
+    def test(tf, quick_compiles, program, mode):
+        ours = theirs = lambda f: f
+        if mode == "function":  # With `jit_compile`, ours cannot pass by running eagerly.
+            ours, theirs = tfops.tf.function(jit_compile=True), tf.function(autograph=False)
+        same_outcome(tf, program, [ours], [theirs])
+
+    return test

@@ -42,7 +42,7 @@ def test_has_tensorflows_shape_dtype_and_distribution(tf, name):
 
 @pytest.mark.parametrize("name", DRAWS)
 def test_with_no_key_says_so(name):
-    for run in (DRAWS[name], tfops.port(DRAWS[name])):
+    for run in (jax.jit(DRAWS[name], static_argnums=0), tfops.port(DRAWS[name])):
         with pytest.raises(ValueError, match=r"no key.*random=True"):
             run(t)
 

@@ -1,4 +1,4 @@
-"""A body takes effect on the scope once, however often it is traced."""
+"""A body takes effect once, however often it is traced."""
 
 import jax
 import jax.numpy as jnp
@@ -54,16 +54,17 @@ def a_branch_that_lacks_a_buffer(x, note):
     ],
 )
 def test_a_trace_that_is_thrown_away_is_rolled_back(program):
-    state, traces = {"calls": 0}, []
+    calls, traces = tf.Variable(0), []
 
     def note(result):
         traces.append(None)
-        scope.current().state["calls"] += 1
+        calls.assign_add(1)
         return result
 
-    with scope.entered(state=state):
-        jax.eval_shape(tfops.port(lambda x: program(x, note)), jnp.int32(2))
-    assert len(traces) > state["calls"] == 1
+    state, apply = tfops.purify(calls, lambda x: program(x, note))
+    _, state = jax.jit(apply)(state, jnp.int32(1))
+    assert len(traces) > 1
+    assert state["non_trainable"]["Variable"] == 1
 
 
 def test_a_draw_that_is_rolled_back_is_made_again():

@@ -108,7 +108,7 @@ def test_each_function_has_tensorflows_parameters_in_its_order(tf, version):
             continue
         if inspect.isfunction(mine) and positional(mine) != [p for p in theirs if p != "layout"]:
             unlike[path] = positional(mine), theirs
-    assert unlike.keys() == ({"device", "variable_scope"} if version else set()), unlike
+    assert unlike.keys() == ({"device"} if version else set()), unlike
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,13 @@ _TYPICAL_LENGTH = 64
 
 def programs_in(eqn: Equation) -> list[Jaxpr]:
     """The jaxprs among an equation's parameters, such as the branches of a `cond`."""
+    return programs_among(eqn.params)
+
+
+def programs_among(params: dict[str, Any]) -> list[Jaxpr]:
     from jax.extend.core import jaxprs_in_params
 
-    return [*jaxprs_in_params(eqn.params)]
+    return [*jaxprs_in_params(params)]
 
 
 @fallback(None)

@@ -6,17 +6,21 @@ libraries that ask which trace they are under, as Flax does, find no change.
 
 import contextlib
 import dataclasses
+import functools
 import os
+import types
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import jax
+import numpy as np
 from jax.extend import core, source_info_util
 
 from tfops._jax import programs
 from tfops._jax.equations import Equation, Jaxpr, Source, interpret
 from tfops._jax.fallbacks import fallback
-from tfops._jax.tracers import INPUT
+from tfops._jax.tracers import INPUT, untraced
 
 
 def hide_from_sources(file: str) -> None:
@@ -131,7 +135,28 @@ def intercepted(handler: Handler) -> Iterator[None]:
 
 def observed(handler: Handler) -> contextlib.AbstractContextManager[Any]:
     """Gives `handler` the primitives that are bound in the block, eagerly too."""
-    return core.set_current_trace(_Intercepting(_innermost_trace(), handler))
+    trace: Any = _Intercepting(_innermost_trace(), handler)
+    if programs.is_eager():  # Or else a jitted function that has run before would bind nothing.
+        trace._weakref = weakref.ref(programs.Observed)
+    return core.set_current_trace(trace)
+
+
+@functools.cache
+def sees_compiled_calls() -> bool:
+    """Whether `observed` eager code shows each call of a jitted function, even a cached one."""
+    seen = []
+
+    def note(primitive: Any, args: list[Any], params: Any) -> Any:
+        seen.append(primitive)
+        return primitive.bind(*args, **params)
+
+    counter: Any = types.SimpleNamespace(operand=lambda x: x, primitive=note)
+    with untraced():
+        x = (function := jax.jit(lambda x: x))(jax.device_put(np.float32(0)))
+        function(x)
+        with observed(counter):
+            function(x), function(x)
+    return len(seen) == 2
 
 
 def this_trace() -> Callable[[], contextlib.AbstractContextManager[Any]]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -15,15 +16,25 @@ from tfops._jax.primitives import INLINE
 from tfops._jax.tracers import untraced
 
 
+class Observed:
+    """What JAX takes for the trace while eager code is observed. See `interception.observed`."""
+
+
+Observed._weakref = weakref.ref(Observed)  # type: ignore[attr-defined]
+with untraced():
+    _EAGER = core.get_opaque_trace_state()
+with core.set_current_trace(Observed):  # type: ignore[arg-type]
+    _OBSERVED = core.get_opaque_trace_state()
+
+
 def current_trace() -> Any:
     """A value that is equal only within one trace of one transformation."""
-    return core.get_opaque_trace_state()
+    trace = core.get_opaque_trace_state()
+    return _EAGER if trace == _OBSERVED else trace
 
 
 def is_eager() -> bool:
-    with untraced():
-        outermost = current_trace()
-    return current_trace() == outermost
+    return current_trace() == _EAGER
 
 
 @fallback(lambda jaxpr, used: jaxpr.replace(outvars=[*itertools.compress(jaxpr.outvars, used)]))

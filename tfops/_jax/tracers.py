@@ -49,6 +49,12 @@ def unwrapped(x: Any) -> Any:
     return x.full_lower() if isinstance(x, Tracer) else x
 
 
+@fallback(lambda x: jax.numpy.array(x, copy=True))
+def twin(x: Any) -> Array:
+    """Another object for a concrete array, which shares its memory."""
+    return type(x)(x.aval, x.sharding, x._arrays, committed=x.committed, _skip_checks=True)
+
+
 class Staged(NamedTuple):
     """The equation that made a tracer of jit. It can stand where a jaxpr's equation can.
 

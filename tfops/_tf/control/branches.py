@@ -12,7 +12,7 @@ from tfops._tf.control import carry
 from tfops._tf.functions import ops
 from tfops._tf.functions.assertions import Assert
 from tfops._tf.functions.helpers import optional_scope
-from tfops._tf.state import keys, rows, scope
+from tfops._tf.state import graph, keys, rows, scope
 from tfops._tf.values.tensor import Tensor, as_array, static_value
 
 Branch: TypeAlias = Callable[[], Any]
@@ -36,7 +36,7 @@ def _choose(choice: Tensor, branches: Sequence[Any], op: str) -> Any:
     """Runs the branch at the index `choice`. A boolean picks the first if true, else the second."""
     if not all(map(callable, branches)):
         raise TypeError(f"{op}: each branch must be a function, but they are {brief(branches)}.")
-    branch_scope = keys.fork()
+    branch_scope, branches = keys.fork(), [*map(graph.replayed, branches)]
 
     def run(branch: Branch) -> Any:
         with branch_scope():

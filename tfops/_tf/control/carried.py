@@ -9,7 +9,7 @@ from tfops._tf.values.tensor import Tensor, wrap
 
 
 class Carried:
-    """Makes the state of a loop a pair: its own, and the values of the variables that it assigns."""
+    """Makes the state of a loop a pair: its own, and the values of the variables it assigns."""
 
     def __init__(self) -> None:
         self._variables: list[ledgers.Key] = []

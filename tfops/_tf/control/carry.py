@@ -195,7 +195,7 @@ class Traced:
         def of_arrays(*inputs: Any) -> list[Any]:
             with ledger.opened():
                 arrays, self.slots = split(function(*inputs), what)
-            return arrays + [*ledger.assigned.values()]
+            return [*arrays, *ledger.assigned.values()]
 
         with scope.entered(is_conditional=True):
             self.program = trace(of_arrays, *inputs)

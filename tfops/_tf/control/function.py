@@ -18,7 +18,7 @@ from tfops._jax import programs
 from tfops._tf.control import carry, staging
 from tfops._tf.functions import ops
 from tfops._tf.functions.spec import TensorSpec, conforming
-from tfops._tf.state import keys, recording, scope
+from tfops._tf.state import graph, keys, recording, scope
 from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, as_array, wrap
 
@@ -44,9 +44,9 @@ def _with_tensors(structure: Any) -> Any:
     return nest.map_structure(lambda x: ops.convert_to_tensor(x) if is_array(x) else x, structure)
 
 
-def _conform_arguments(func: Any, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+def _conform_arguments(signature: Any, specs: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
     """The arguments of a call, converted and checked as `input_signature` says."""
-    call = inspect.signature(func).bind(*args, **kwargs)
+    call = signature.bind(*args, **kwargs)
     call.apply_defaults()
     skipped = 1 if is_method(call.arguments) else 0
     given = list(call.args)
@@ -75,8 +75,10 @@ def _signature(x: Any, arrays: list[Any], objects: list[Any]) -> Hashable:
     if conversion.is_variable(x) or (type(x).__hash__ is object.__hash__ and _is_weakly_held(x)):
         objects.append(x)
         return id(x)
-    if type(x).__hash__ is None:
-        raise NotCompilable(f"an argument is a {type(x).__name__}, which may change unseen.")
+    try:
+        hash(x)
+    except TypeError:
+        raise NotCompilable(f"an argument is a {type(x).__name__}, which may change.") from None
     return type(x), repr(x) if type(x) is float else x  # Since 0.0 == -0.0, and NaN != NaN.
 
 
@@ -107,7 +109,7 @@ class _Compiled:
     tree: Any
 
     def __call__(self, arrays: list[Any]) -> Any:
-        return carry.join(self.slots, self.tree.unflatten(self.program.checked(arrays)))
+        return carry.join(self.slots, self.tree.unflatten(self.program(arrays)))
 
 
 def _compile(func: Callable[..., Any], call: Any, arrays: list[Any]) -> _Compiled:
@@ -142,7 +144,16 @@ class PolymorphicFunction:
         functools.update_wrapper(self, func, updated=())
         self.python_function, self.input_signature = func, input_signature
         self._must_compile, self._traces = must_compile, 0
-        self._programs: dict[Hashable, _Compiled | None] = {}  # None is for an eager call.
+        self._programs = _Cache()  # By the arguments' signature. None is for an eager call.
+        self._replays = _Cache()  # For a method, by its instance.
+        self._has_warned = False
+
+    @functools.cached_property
+    def _parameters(self) -> inspect.Signature:
+        try:
+            return inspect.signature(self.__wrapped__)  # type: ignore[attr-defined]
+        except ValueError:  # It is a built-in.
+            return inspect.signature(lambda *args, **kwargs: None)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -160,44 +171,63 @@ class PolymorphicFunction:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self.input_signature is not None:
-            args, kwargs = _conform_arguments(self.__wrapped__, self.input_signature, args, kwargs)  # type: ignore[attr-defined]
+            args, kwargs = _conform_arguments(self._parameters, self.input_signature, args, kwargs)
         args, kwargs = tuple(map(_with_tensors, args)), _with_tensors(kwargs)
         if any(map(conversion.is_symbolic, nest.flatten((args, kwargs)))):
             return self.python_function(*args, **kwargs)
         # Under a tape, a program would hide which tensors of its closure it had read.
-        if programs.is_eager() and not (_runs_eagerly or keys.has_key() or recording.is_on()):
-            arrays: list[Any] = []
-            if compiled := self._program_for((args, kwargs), arrays):
-                return compiled(arrays)
-        with scope.entered(is_graph=True):
-            return carry.as_tensors(self.python_function(*args, **kwargs))
+        is_inlined = _runs_eagerly or keys.has_key() or recording.is_on() or graph.is_naming()
+        if is_inlined or not programs.is_eager():
+            return self._run(*args, **kwargs)
 
-    def _program_for(self, call: Any, arrays: list[Any]) -> _Compiled | None:
+        arrays: list[Any] = []
         objects: list[Any] = []
         signature: Hashable = None
         try:
             settings = jax.enable_x64.value, scope.current().checks, scope.current().is_pure
-            signature = settings, _signature(call, arrays, objects)
+            signature = settings, _signature((args, kwargs), arrays, objects)
             if signature not in self._programs:
                 self._traces += 1
-                for each in objects:  # Its id may be used again.
-                    weakref.finalize(each, _forget, weakref.ref(self), signature).atexit = False
-                self._programs[signature] = _compile(self.python_function, call, arrays)
+                compiled = _compile(self._run, (args, kwargs), arrays)
+                self._programs.keep(signature, compiled, objects)
         except Exception as error:
             if self._must_compile:
                 raise
-            if None not in self._programs.values():
-                name = getattr(self, "__qualname__", "a function")
-                reason = " ".join(str(error).strip().splitlines()[:1])
-                message = "tf.function runs %r eagerly, since it could not be traced: %r"
-                logging.getLogger("tfops").warning(message, name, reason)
-            self._programs[signature] = None
-        return self._programs[signature]
+            reason = " ".join(str(error).strip().splitlines()[:1])
+        else:
+            program = self._programs[signature]
+            return self._run(*args, **kwargs) if program is None else program(arrays)
+
+        result = self._run(*args, **kwargs)  # If this fails too, tracing was not to blame.
+        self._programs.keep(signature, None, objects)
+        self._warn(reason)
+        return result
+
+    def _run(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Calls the Python function, which finds any variables that `get_variable` made for it."""
+        owner = args[:1] if is_method(self._parameters.parameters) else ()
+        if (key := tuple(map(id, owner))) not in self._replays:
+            self._replays.keep(key, graph.Replay(), filter(_is_weakly_held, owner))
+        with scope.entered(is_graph=True), self._replays[key].run():
+            return carry.as_tensors(self.python_function(*args, **kwargs))
+
+    def _warn(self, reason: str) -> None:
+        if not self._has_warned:
+            self._has_warned, name = True, getattr(self, "__qualname__", "a function")
+            message = "tf.function runs %r eagerly, since it could not be traced: %r"
+            logging.getLogger("tfops").warning(message, name, reason)
 
 
-def _forget(function: weakref.ref[PolymorphicFunction], signature: Hashable) -> None:
-    if (alive := function()) is not None:
-        alive._programs.pop(signature, None)
+class _Cache(dict[Hashable, Any]):
+    def keep(self, key: Hashable, value: Any, objects: Iterable[Any]) -> None:
+        """Adds an entry, until one of `objects` dies, whose id in `key` may then be used again."""
+        self[key] = value
+        for each in objects:
+            weakref.finalize(each, _forget, weakref.ref(self), key).atexit = False
+
+
+def _forget(cache: weakref.ref[_Cache], key: Hashable) -> None:
+    (cache() or {}).pop(key, None)
 
 
 @public("tf")

@@ -30,7 +30,7 @@ from tfops._tf.control.linear import linear_call
 from tfops._tf.functions import ops
 from tfops._tf.functions.helpers import optional_scope
 from tfops._tf.functions.spec import TensorSpec
-from tfops._tf.state import keys, ledgers, rows, scope
+from tfops._tf.state import graph, keys, ledgers, rows, scope
 from tfops._tf.values import nest
 from tfops._tf.values.tensor import Tensor, static_value, wrap
 
@@ -86,7 +86,7 @@ def while_loop(
     if not isinstance(loop_vars, list | tuple) or not loop_vars:
         raise TypeError(f"{_WHAT} must be a list or a tuple of values, but is {brief(loop_vars)}.")
     limit = None if maximum_iterations is None else _as_limit(maximum_iterations)
-    iteration_scope = keys.fork()
+    iteration_scope, body = keys.fork(), graph.replayed(body)
 
     def test(now: Any) -> Tensor:
         iteration, values = now

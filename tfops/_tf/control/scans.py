@@ -20,7 +20,7 @@ from tfops._tf.control import carried, carry
 from tfops._tf.functions import ops
 from tfops._tf.functions.helpers import optional_scope
 from tfops._tf.functions.spec import TensorSpec, conforming
-from tfops._tf.state import keys, scope
+from tfops._tf.state import graph, keys, scope
 from tfops._tf.values import nest
 from tfops._tf.values.tensor import Tensor
 
@@ -60,7 +60,7 @@ def _scan(step: Step, start: Any, elems: Any, count: Dim, reverse: bool, op: str
     The outputs are None if there are no rows, and `step` cannot be traced to tell their shapes.
     """
     with keys.with_a_key() if count == 0 else contextlib.nullcontext():
-        row_scope = keys.fork()
+        row_scope, step = keys.fork(), graph.replayed(step)
 
     def iterate(now: Any, row: Any, number: Any) -> tuple[Any, Any]:
         with row_scope(0 if number is None else number):

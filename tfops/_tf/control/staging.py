@@ -19,6 +19,7 @@ from tfops._jax.tracers import untraced
 from tfops._tf.state import keys, ledgers, scope, x64
 from tfops._tf.state.errors import InvalidArgumentError
 from tfops._tf.state.ledgers import Key
+from tfops._tf.values.tensor_shape import TensorShape
 
 _SEED = ShapedArray((2,), np.uint32)
 _FAILED_CHECK = re.compile(r".*InvalidArgumentError: (.*)", re.S)
@@ -39,7 +40,7 @@ class _Inputs(ledgers.Draft):
         variable = key.variable
         with untraced():
             now = self.parent.read(variable)
-        if now.dtype is string or None in (variable.shape or [None] * (now.ndim > 0)):
+        if now.dtype is string or not TensorShape(variable.shape).is_fully_defined():
             raise TypeError(f"the variable {variable.name!r} has no fixed size.")
         self.values[key] = self._new_input(jax.typeof(now), lambda _, now: now.read(variable))
         return self.values[key]
@@ -79,29 +80,20 @@ class Staged:
         return jax.jit(lambda *operands: programs.run(program, (), operands))
 
     def __call__(self, arguments: Sequence[Any]) -> list[jax.Array]:
+        """Runs the program. If a check fails, it raises TensorFlow's error and assigns nothing."""
         ledger = ledgers.current()
-        results = self._compiled(*[source(arguments, ledger) for source in self.sources])
-        count = len(results) - len(self.assigned)
-        for variable, array in zip(self.assigned, results[count:], strict=True):
-            ledger.write(variable, array)
-        return results[:count]
-
-    def checked(self, arguments: Sequence[Any]) -> list[jax.Array]:
-        """A call that raises TensorFlow's error if a check fails, and then assigns nothing."""
-        if not self.jaxpr.effects:
-            return self(arguments)
         try:
-            with ledgers.Draft().opened() as pending:
-                results = self(arguments)
-            jax.block_until_ready((results, [*pending.assigned.values()]))
-            jax.effects_barrier()
+            results = self._compiled(*[source(arguments, ledger) for source in self.sources])
+            if self.jaxpr.effects:
+                jax.effects_barrier()
         except (jax.errors.JaxRuntimeError, ValueError) as error:
             if failed := _FAILED_CHECK.match(str(error)):
                 raise InvalidArgumentError(None, None, failed[1].strip()) from None
             raise
-        for each, array in pending.assigned.items():
-            pending.parent.write(each.variable, array)
-        return results
+        count = len(results) - len(self.assigned)
+        for variable, array in zip(self.assigned, results[count:], strict=True):
+            ledger.write(variable, array)
+        return results[:count]
 
 
 def stage(function: Callable[..., list[Any]], types: Sequence[Any]) -> Staged:

@@ -1,20 +1,26 @@
 """`tf.GradientTape`, on the recorder of `state/recording.py`."""
 
 import contextlib
+import contextvars
 import enum
 from collections.abc import Iterator
 from typing import Any, Self
 
 import jax
+from jax.core import Tracer
 
 from tfops._core.messages import brief
 from tfops._core.public import public
+from tfops._jax.programs import current_trace
 from tfops._tf.functions import ops
 from tfops._tf.functions.spec import conforming
 from tfops._tf.state import recording
 from tfops._tf.state.ledgers import Key
 from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, as_array, wrap
+
+# The `with` blocks of the tapes that are recording, outermost first, each after its trace.
+_blocks = contextvars.ContextVar[tuple[tuple[Any, contextlib.ExitStack], ...]]("tapes", default=())
 
 
 @public("tf")
@@ -63,30 +69,53 @@ class GradientTape:
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._recorder = recording.Recorder(watch_accessed_variables)
         self._is_persistent, self._is_spent = persistent, False
-        self._block: contextlib.AbstractContextManager[None] | None = None
+        self._block: contextlib.ExitStack | None = None
+        self._watched: dict[Key, Tensor] = {}
 
     def __enter__(self) -> Self:
         if self._block is not None:
             raise ValueError("GradientTape: this tape is recording already.")
-        self._block = self._recorder.recording()
-        self._block.__enter__()
+        self._block, self._is_spent = contextlib.ExitStack(), False
+        self._block.enter_context(self._recorder.recording())
+        token = _blocks.set((*_blocks.get(), (current_trace(), self._block)))
+        self._block.callback(_blocks.reset, token)
+        for x in self._watched.values():
+            self._follow(x)
         return self
 
     def __exit__(self, *error: Any) -> None:
         block, self._block = self._block, None
         if block is not None:
-            block.__exit__(None, None, None)
+            block.close()
+
+    def _follow(self, x: Tensor) -> None:
+        """Gives a tensor an array of its own, by which the recorder will know it."""
+        if any(x._value is each for each in self._recorder.sources.get(Key(x), ())):
+            return
+        block = next((block for trace, block in _blocks.get() if trace == current_trace()), None)
+        if block is None:
+            raise TypeError(
+                "GradientTape: a tape cannot watch a tensor in a traced branch, loop or function "
+                "that it was opened outside of. Watch the tensor before that."
+            )
+        own = self._recorder.watch(x, _array(x))
+        if isinstance(own, Tracer):  # The tensor may outlive this trace.
+            block.callback(setattr, x, "_value", x._value)
+        x._value = own
 
     def watch(self, tensor: Any) -> None:
         """Records what depends on a tensor or a variable, or on each in a nest of them."""
         for x in nest.flatten(tensor):
             if conversion.is_variable(_checked(x, "what is watched")):
                 self._recorder.sources.setdefault(Key(x), [])
-            elif recording.is_smooth(array := _array(x)) and Key(x) not in self._recorder.sources:
-                if isinstance(x, Tensor):
-                    x._value = self._recorder.watch(x, array)
-                else:
-                    self._recorder.add_source(x, array)
+            elif not recording.is_smooth(array := _array(x)):
+                continue
+            elif isinstance(x, Tensor):
+                self._watched[Key(x)] = x
+                if self._block is not None:
+                    self._follow(x)
+            elif Key(x) not in self._recorder.sources:
+                self._recorder.add_source(x, array)
 
     def watched_variables(self) -> tuple[Any, ...]:
         """Returns the variables that are watched, in the order in which they were first read."""
@@ -105,7 +134,7 @@ class GradientTape:
     def reset(self) -> None:
         """Forgets what has been recorded, and what is watched."""
         self._recorder.reset()
-        self._is_spent = False
+        self._watched, self._is_spent = {}, False
 
     @contextlib.contextmanager
     def _in_use(self) -> Iterator[None]:
@@ -117,7 +146,7 @@ class GradientTape:
         with contextlib.nullcontext() if self._is_persistent else self.stop_recording():
             yield
         if not self._is_persistent:
-            self._recorder.reset()
+            self.reset()
             self._is_spent = True
 
     def _arrays_of(self, x: Any) -> list[Any]:
@@ -125,6 +154,11 @@ class GradientTape:
         if (known := self._recorder.sources.get(Key(_checked(x, "each source")))) is not None:
             return known
         return [] if conversion.is_variable(x) else [_array(x)]
+
+    def _target(self, y: Any) -> Any:
+        """The array by which the recorder knows the present value of a target."""
+        known = self._recorder.sources.get(Key(_checked(y, "target")))
+        return known[-1] if known else _array(y)
 
     def _backwards(self, seeds: list[tuple[Any, Tensor]], sources: list[Any]) -> list[Any]:
         pairs = [(y, _array(_conjugate(g))) for y, g in seeds]
@@ -146,9 +180,10 @@ class GradientTape:
             output_gradients: A weight for each tensor in `target`, of its shape. None means ones.
             unconnected_gradients: With "zero", a gradient that would be None is zeros.
         """
-        targets = [_array(_checked(y, "target")) for y in nest.flatten(target) if y is not None]
         if target is None:
             raise TypeError("GradientTape: target must be a tensor, but is None.")
+        unconnected = UnconnectedGradients(unconnected_gradients)
+        targets = [None if y is None else self._target(y) for y in nest.flatten(target)]
         weights = [None] * len(targets)
         if output_gradients is not None:
             weights = nest.flatten(output_gradients)
@@ -166,11 +201,11 @@ class GradientTape:
             pairs = zip(targets, weights, strict=True)
             seeds = [(y, seed(wrap(y), g)) for y, g in pairs if recording.is_smooth(y)]
             found = self._backwards(seeds, nest.flatten(sources))
-        return _packed(sources, found, (), unconnected_gradients)
+        return _packed(sources, found, (), unconnected)
 
     def _rows(self, target: Any, sources: list[Any], kept: int) -> list[Any]:
         """A gradient for each element of `target` after its `kept` axes, along a new first axis."""
-        y = wrap(array := _array(_checked(target, "target")))
+        y = wrap(array := self._target(target))
         if not recording.is_smooth(array):
             return [None] * len(sources)
 
@@ -192,12 +227,13 @@ class GradientTape:
 
         The elements are mapped by `jax.vmap`, and the last two arguments have no effect.
         """
+        unconnected = UnconnectedGradients(unconnected_gradients)
         with self._in_use():
             found = self._rows(target, nest.flatten(sources), kept=0)
         found = [
             None if x is None else ops.reshape(x, [*target.shape, *x.shape[1:]]) for x in found
         ]
-        return _packed(sources, found, target.shape, unconnected_gradients)
+        return _packed(sources, found, target.shape, unconnected)
 
     def batch_jacobian(
         self,
@@ -225,7 +261,7 @@ class GradientTape:
 
 
 def _packed(sources: Any, found: list[Any], leading: Any, unconnected: Any) -> Any:
-    if UnconnectedGradients(unconnected) is UnconnectedGradients.ZERO:
+    if unconnected is UnconnectedGradients.ZERO:
         found = [
             ops.zeros([*leading, *x.shape], x.dtype) if g is None else g
             for x, g in zip(nest.flatten(sources), found, strict=True)

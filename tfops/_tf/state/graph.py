@@ -1,7 +1,7 @@
 """What TensorFlow 1 keeps in its default graph: variables by name, and the scopes that are taken.
 
-There, the Python code of a model runs once. Here it runs again for each trace of a function and each
-iteration of a loop, and must then find the variables that it made, under the names that it chose.
+There, the Python code of a model runs once. Here it runs again for each trace of a function and
+each iteration of a loop, and must then find the variables that it made, under the same names.
 """
 
 import collections

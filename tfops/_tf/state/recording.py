@@ -7,34 +7,28 @@ arrays by their identity, so no two values that it must tell apart may be one ob
 import contextlib
 import functools
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
-import numpy as np
 from jax import Array, lax
-from jax.custom_derivatives import SymbolicZero
 
-from tfops._core.dtypes import is_kind
 from tfops._jax import programs
-from tfops._jax.interception import Call, observed, this_trace
-from tfops._jax.primitives import INLINE
-from tfops._tf.state import ledgers, x64
+from tfops._jax.equations import Jaxpr, equations_within, programs_among
+from tfops._jax.interception import Call, is_staging, observed, sees_compiled_calls, this_trace
+from tfops._tf.state import ledgers, pullbacks, x64
+from tfops._tf.state.aliases import alias
 from tfops._tf.state.ledgers import Key
+from tfops._tf.state.pullbacks import Pull, Run, is_smooth
+
+# XLA would not merge a second run of these with the first, so their gradients keep what they need.
+_RUN_ONCE = frozenset({"cond", "scan", "while", "debug_callback", "debug_print"})
 
 _alive: weakref.WeakSet["Recorder"] = weakref.WeakSet()
 
 
 def is_on() -> bool:
     return ledgers.current().is_taped
-
-
-def is_smooth(x: Any) -> bool:
-    return isinstance(x, Array) and is_kind(x.dtype, np.inexact)
-
-
-def alias(x: Array) -> Array:
-    return ledgers.stand_in(x, x)
 
 
 def distinct(results: Any, operands: Iterable[Any]) -> Any:
@@ -59,10 +53,17 @@ class _Binding(NamedTuple):
 
 
 class _Step(NamedTuple):
-    run: Callable[..., Sequence[Array]]
+    run: Run
     operands: Sequence[Any]
     results: Sequence[Array]
     had_x64: bool
+    places: Sequence[int] = ()
+    pull: Pull | None = None  # For the operands at `places`, if the step was linearized as it ran.
+
+
+def _must_run_once(inner: list[Jaxpr]) -> bool:
+    equations = equations_within(eqn for each in inner for eqn in each.eqns) or ()
+    return any(eqn.primitive.name in _RUN_ONCE for eqn in equations)
 
 
 class Recorder:
@@ -74,6 +75,7 @@ class Recorder:
 
     def __init__(self, watches_variables: bool) -> None:
         self.is_paused, self._watches_variables = False, watches_variables
+        self._is_open = False
         self.reset()
         _alive.add(self)
 
@@ -103,30 +105,55 @@ class Recorder:
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
+        if programs.is_eager() and not sees_compiled_calls():
+            raise RuntimeError(
+                f"GradientTape: jax {jax.__version__} hides eager calls from a tape. Open the tape "
+                "inside a tf.function."
+            )
         with _Watching(self).opened(), observed(self):
-            yield
+            self._is_open = True
+            try:
+                yield
+            finally:
+                self._is_open = False
 
-    def _note(self, run: Any, operands: Sequence[Any], results: Sequence[Any]) -> None:
+    def _note(self, run: Run, operands: Sequence[Any], results: Sequence[Any], *pull: Any) -> None:
         if smooth := {id(y): y for y in results if is_smooth(y)}:
-            self._steps.append(_Step(run, operands, results, jax.enable_x64.value))
+            self._steps.append(_Step(run, operands, results, jax.enable_x64.value, *pull))
             self._tracked.update(smooth)
+
+    def _take(self, run: Run, operands: Sequence[Any], runs_once: bool) -> list[Any]:
+        """Runs a step that reads something tracked, and writes it down."""
+        if self.is_paused:
+            return distinct([*run(*operands)], operands)
+        pull: tuple[Any, ...] = ()
+        places = [at for at, x in enumerate(operands) if self.tracks(x)]
+        if runs_once and (jax.enable_x64.value or not any(map(_is_wide_float, operands))):
+            # What has no derivative fails again if its gradient is asked for.
+            with contextlib.suppress(NotImplementedError, TypeError, ValueError):
+                results, vjp = pullbacks.linearized(run, places, operands)
+                pull = places, vjp
+        results = distinct([*(results if pull else run(*operands))], operands)
+        self._note(run, operands, results, *pull)
+        return results
 
     def operand(self, x: Any) -> Any:
         return x
 
     def primitive(self, primitive: Any, args: list[Any], params: Any) -> Any:
-        results = primitive.bind(*args, **params)
         if any(map(self.tracks, getattr(params.get("jaxpr"), "consts", ()))):
             raise TypeError(
                 "a function under jax.jit closes over a tensor that a GradientTape follows, where "
                 "the tape cannot see it. Pass the tensor as an argument."
             )
         if not any(map(self.tracks, args)):
-            return results
-        listed = distinct([*results] if primitive.multiple_results else [results], args)
-        if not self.is_paused and primitive is not lax.stop_gradient_p:
-            self._note(_Binding(primitive, tuple(params.items())), args, listed)
-        return listed if primitive.multiple_results else listed[0]
+            return primitive.bind(*args, **params)
+        run = _Binding(primitive, tuple(params.items()))
+        if primitive is lax.stop_gradient_p:
+            return alias(*args)
+        runs_once = primitive.name in _RUN_ONCE or _must_run_once(programs_among(params))
+        results = self._take(run, args, runs_once and is_staging())
+        return results if primitive.multiple_results else results[0]
 
     def call(self, call: Call, args: list[Any]) -> list[Any]:
         program = call.stage(*args)
@@ -135,10 +162,9 @@ class Recorder:
         def run(*xs: Any) -> list[Array]:
             return programs.run(program.jaxpr, xs[:count], xs[count:])
 
-        results = distinct([*run(*operands)], operands)
-        if not self.is_paused and any(map(self.tracks, operands)):
-            self._note(run, operands, results)
-        return results
+        if not any(map(self.tracks, operands)):
+            return run(*operands)
+        return self._take(run, operands, is_staging() and _must_run_once([program]))
 
     def backwards(self, seeds: list[tuple[Array, Array]], groups: list[list[Array]]) -> list[Any]:
         """From pairs of an array and its cotangent, the sum of the cotangents in each group.
@@ -164,9 +190,24 @@ class Recorder:
             take = [found.get if id(y) in wanted else found.pop for y in step.results]
             given = [get(id(y), None) for get, y in zip(take, step.results, strict=True)]
             if any(each is not None for each in given):
-                for at, cotangent in zip(places, _through(step, places, given), strict=True):
+                for at, cotangent in self._through(step, places, given):
                     add(step.operands[at], cotangent)
         return [_total([found.get(id(x)) for x in group]) for group in groups]
+
+    def _through(
+        self, step: _Step, places: tuple[int, ...], given: list[Array | None]
+    ) -> Iterable[tuple[int, Array | None]]:
+        """The cotangents of a step's operands, by their places."""
+        is_recorded = self._is_open and not self.is_paused  # It did not see what `pull` has kept.
+        if step.pull is not None and not is_recorded:
+            # jax 0.10 cannot transpose a scan whose stacked results have no cotangent.
+            with contextlib.suppress(ValueError):
+                return zip(step.places, step.pull(given), strict=True)
+        is_cached = isinstance(step.run, _Binding)
+        pull = pullbacks.pulled_once_traced if is_cached else pullbacks.pulled
+        is_wide = step.had_x64 or any(map(x64.is_wide, [*step.operands, *step.results]))
+        found = x64.call(lambda: pull(step.run, places, step.operands, given), is_wide)
+        return zip(places, found, strict=True)
 
 
 class _Watching(ledgers.Relay):
@@ -199,36 +240,5 @@ def _total(arrays: Sequence[Array | None]) -> Any:
     return x64.call(lambda: functools.reduce(lax.add, terms), x64.is_wide(terms[0]))
 
 
-def _through(step: _Step, places: tuple[int, ...], given: list[Array | None]) -> list[Array | None]:
-    pull = _pull_once_traced if isinstance(step.run, _Binding) else _pull
-    is_wide = step.had_x64 or any(map(x64.is_wide, [*step.operands, *step.results]))
-    return x64.call(lambda: pull(step.run, places, step.operands, given), is_wide)
-
-
-def _pull(
-    run: Callable[..., Sequence[Array]],
-    places: tuple[int, ...],
-    operands: Sequence[Any],
-    given: list[Array | None],
-) -> list[Array | None]:
-    """The cotangents of a step's operands at `places`, with None for each that has no effect."""
-    is_connected = [False] * len(places)
-
-    def note_connections(_: None, cotangents: list[Any]) -> tuple[list[Any]]:
-        is_connected[:] = [not isinstance(x, SymbolicZero) for x in cotangents]
-        return ([x if kept else None for x, kept in zip(cotangents, is_connected, strict=True)],)
-
-    probe = jax.custom_vjp(lambda xs: xs)
-    probe.defvjp(lambda xs: ([x.value for x in xs], None), note_connections, symbolic_zeros=True)
-
-    def of_moving(xs: list[Array]) -> list[Array | None]:
-        results = run(
-            *(dict(enumerate(operands)) | dict(zip(places, probe(xs), strict=True))).values()
-        )
-        return [None if g is None else y for y, g in zip(results, given, strict=True)]
-
-    (found,) = jax.vjp(of_moving, [operands[at] for at in places])[1](given)
-    return [x if kept else None for x, kept in zip(found, is_connected, strict=True)]
-
-
-_pull_once_traced = jax.jit(_pull, static_argnums=(0, 1), inline=INLINE)
+def _is_wide_float(x: Any) -> bool:
+    return is_smooth(x) and x64.is_wide(x)

@@ -109,7 +109,9 @@ class variance_scaling(Initializer):
         modes = "fan_in", "fan_out", "fan_avg"
         self.mode = static_choice(self.mode, modes, "variance_scaling: mode")
         kinds = "uniform", "untruncated_normal", "truncated_normal", "normal"
-        self.distribution = static_choice(self.distribution, kinds, "variance_scaling: distribution")
+        self.distribution = static_choice(
+            self.distribution, kinds, "variance_scaling: distribution"
+        )
 
     def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         inputs, outputs = math.prod(shape[:-1] or shape), math.prod(shape[:-2] + shape[-1:])
