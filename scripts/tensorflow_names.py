@@ -6,11 +6,11 @@ from pathlib import Path
 
 LISTING = Path(__file__).parent.parent / "tfops/_tf/aliasing/tensorflow_names.txt"
 NOTICE = "# `python -m scripts.tensorflow_names` writes this file: a namespace, then its names."
-# tfops has nothing or little of these, and nobody probes them. So any name in them is let by.
+# Any name in these is let by, since nobody probes them. Keras's namespaces are listed on their own.
 UNLISTED = set(
-    """compat.v1 compat.v2 data dtensor experimental.dtensor experimental.numpy io keras
-    keras.applications keras.datasets keras.protobuf keras.src lite mlir profiler quantization
-    ragged raw_ops saved_model sparse strings tpu xla""".split()
+    """compat data dtensor experimental.dtensor experimental.numpy initializers io keras
+    keras.applications keras.datasets keras.protobuf keras.src lite losses metrics mlir optimizers
+    profiler quantization ragged raw_ops saved_model sparse strings tpu xla""".split()
 )
 
 

@@ -99,7 +99,7 @@ def test_the_tensors_of_release_0_2(values):
 def test_the_descriptions_of_release_0_2(values):
     assert values["dtypes"] == [tf.int64, tf.string]
     assert (values["tensor_shape"].as_list(), values["dimension"].value) == ([None, 3], 4)
-    assert (values["spec"], values["spec"].name) == (tf.TensorSpec([None], tf.int64), "ids")
+    assert values["spec"] == tf.TensorSpec([None], tf.int64, "ids")
     assert values["module"].name == "net"
     assert (type(values["error"]), str(values["error"])) == (
         tf.errors.InvalidArgumentError,

@@ -1,5 +1,5 @@
 import functools
-import importlib
+import importlib.util
 import operator
 import re
 
@@ -11,7 +11,9 @@ import pytest
 import tfops
 from layer import jit
 from support import A, same
+from tfops._core.public import SOURCES
 from tfops._tf import advice
+from tfops._tf.stand_ins import NameOnly
 
 t = tfops.tf
 
@@ -19,18 +21,18 @@ t = tfops.tf
 @pytest.mark.parametrize(
     ("use", "way_out"),
     [
-        (lambda: t.Variable(1.0), "an argument of the function"),
-        (lambda: t.compat.v1.get_variable, "an argument of the function"),
-        (lambda: t.zeros_initializer, "an argument of the function"),
-        (lambda: t.keras.layers, "Flax"),
-        (lambda: t.compat.v1.Session, r"jax\.jit\(tfops\.port"),
-        (lambda: t.GradientTape, r"jax\.grad\(tfops\.port"),
-        (lambda: t.data.Dataset, "outside the function"),
-        (lambda: t.compat.v1.enable_eager_execution, "Delete it"),
+        (lambda: t.compat.v1.Session, "an argument of a function"),
+        (lambda: t.compat.v1.placeholder, "an argument of a function"),
+        (lambda: t.gradients, "GradientTape"),
+        (lambda: t.data.Dataset, "outside the model"),
+        (lambda: t.io.read_file, "outside the model"),
+        (lambda: t.image.decode_png, "outside the model"),
+        (lambda: t.distribute.MirroredStrategy, r"tfops\.purify"),
+        (lambda: t.compat.v1.disable_eager_execution, "no graphs"),
         (lambda: t.ragged.constant, "sequence_mask"),
         (lambda: t.RaggedTensor.from_tensor, "sequence_mask"),
         (lambda: t.SparseTensor([[0]], [1], [2]), "scatter_nd"),
-        (lambda: t.random.set_seed, "random=True"),
+        (lambda: t.random.Generator, "set_seed"),
         (lambda: t.to_float, r"tf\.compat\.v1\.to_float"),
         (lambda: t.linalg.svd, r"jax\.numpy\.linalg\.svd"),
     ],
@@ -46,7 +48,16 @@ def test_every_name_in_the_advice_exists():
     names = re.findall(r"\b(tf|tfops|jax|jnp)\.([\w.]*\w)", " ".join(advice._ADVICE))
     assert len(names) > 20
     for root, path in names:
-        operator.attrgetter(path)(roots[root])
+        if not path.startswith("keras") or importlib.util.find_spec("keras"):
+            operator.attrgetter(path)(roots[root])
+
+
+def test_no_advice_is_about_a_name_that_exists():
+    namespaces = {path.rpartition(".")[0] for path in SOURCES}
+    for pattern in advice._BY_PATH:
+        path = f"tfops.tf.{pattern}"
+        if path in SOURCES and path not in namespaces:
+            assert isinstance(operator.attrgetter(pattern)(t), NameOnly), pattern
 
 
 def test_the_advice_works_if_followed():

@@ -82,7 +82,7 @@ def advice(path: str) -> str:
     """What to do about a name below `tf`, such as "nn.pool"."""
     plain = path.removeprefix("compat.v1.").removeprefix("compat.v2.")
     if f"tfops.tf.compat.v1.{plain}" in SOURCES and not path.startswith("compat.v1."):
-        return f"It is TensorFlow 1's: write tf.compat.v1.{plain}."
+        return f"It is TensorFlow 1's: write tf.compat.v1.{plain}, or use `tfops run --v1`."
     parts = plain.split(".")
     for length in range(len(parts), 0, -1):
         for pattern, words in _BY_PATH.items():

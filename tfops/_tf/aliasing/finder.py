@@ -14,6 +14,7 @@ from typing import Any
 from tfops._core.public import public
 from tfops._tf.advice import advice
 from tfops._tf.aliasing import keras_import, proxies
+from tfops._tf.aliasing.unpublished import class_members
 from tfops._tf.functions.helpers import VERSION
 
 _PACKAGES = ("tensorflow", "tf_keras")
@@ -117,4 +118,5 @@ def alias_tensorflow(v1: bool = False) -> None:
         )
     if (keras := sys.modules.get("keras")) is not None:
         keras_import.settle(keras)
+    class_members.add()
     sys.meta_path.insert(0, _Finder(bool(v1)))

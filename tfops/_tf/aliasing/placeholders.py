@@ -6,6 +6,7 @@ import typing
 from typing import Any, NoReturn
 
 from tfops._tf.advice import advice
+from tfops._tf.aliasing.catalogue import starred, tensorflow_has
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and xor lshift rshift".split()
 _USES = """call iter len contains enter exit int float index complex neg pos abs invert lt le gt ge
@@ -21,24 +22,28 @@ class Placeholder(types.ModuleType):
     def __init__(self, path: str, why: str | None) -> None:
         super().__init__(f"tensorflow.{path}")
         self._path, self._why = path, why
+        self.__qualname__ = path  # Decorators copy it.
+
+    def _advice(self) -> str:
+        return self._why or advice(self._path)
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError(
-            f"tfops has no tf.{self._path}. {self._why or advice(self._path)}"
-        )
+        raise NotImplementedError(f"tfops has no tf.{self._path}. {self._advice()}")
 
     def _is_constant(self) -> bool:
         return self._path.rpartition(".")[2].isupper()
 
     def __repr__(self) -> str:
-        return f"<tf.{self._path}, which tfops lacks>"
+        return f"<missing tf.{self._path}>"
 
     def __getattr__(self, name: str) -> Any:
         if name in ("__array__", "__jax_array__"):
             return self._refuse  # NumPy would otherwise make an array of one object.
-        if name.startswith("_"):
+        if name == "__all__":
+            return starred(self._path)
+        if not tensorflow_has(path := f"{self._path}.{name}"):
             raise AttributeError(f"{self!r} has no attribute {name!r}")
-        return placeholder(f"{self._path}.{name}", self._why)
+        return placeholder(path, self._why)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return placeholder, (self._path, self._why)

@@ -11,12 +11,13 @@ _HOMES = {
         python.ops.functional_ops python.ops.map_fn python.ops.manip_ops python.ops.sort_ops
         python.ops.state_ops python.ops.tensor_array_ops python.ops.variable_scope
         python.ops.template python.ops.gradients python.ops.gradients_impl python.ops.init_ops
-        python.framework.constant_op python.framework.ops python.framework.tensor_shape
+        python.framework.ops python.framework.tensor_shape
         python.framework.tensor_util python.framework.indexed_slices python.eager.context
         python.framework.sparse_tensor python.ops.ragged.ragged_tensor""",
     ".": """python.framework.tensor python.framework.tensor_spec python.framework.type_spec
         python.eager.def_function python.eager.backprop python.module.module python.ops.variables
-        python.ops.parallel_for.control_flow_ops python.ops.unconnected_gradients""",
+        python.ops.parallel_for.control_flow_ops python.ops.unconnected_gradients
+        python.framework.constant_op""",
     "compat.v1.math compat.v1": """python.ops.math_ops python.ops.gen_math_ops
         python.ops.special_math_ops""",
     "compat.v1.nn": """python.ops.nn python.ops.nn_ops python.ops.nn_impl python.ops.gen_nn_ops
@@ -48,9 +49,26 @@ HOMES = {
 }
 HOMES["keras.src"] = HOMES.pop("python.keras")
 
+# The names that have TensorFlow 2's meaning there all the same.
+AS_IN_V2 = {"constant", "ResizeMethod"}
+
 # The modules of ours that hold what has no public name.
+_EXTRAS = {
+    "combinations": """python.distribute.combinations python.distribute.strategy_combinations
+        python.framework.combinations python.framework.test_util""",
+    "composites": """python.framework.composite_tensor python.framework.ops python.framework.tensor
+        python.framework.tensor_shape python.framework.tensor_spec python.framework.type_spec
+        python.framework.type_spec_registry python.ops.linalg.linear_operator __internal__
+        keras.__internal__.utils""",
+    "decorating": "python.util.deprecation python.util.tf_decorator python.util.tf_inspect",
+    "gauges": "python.eager.monitoring",
+    "shallow_nests": "python.util.nest",
+    "xla_ops": "compiler.tf2xla.python.xla",
+}
 EXTRAS = {
-    "compiler.tf2xla.python.xla": "tfops._tf.aliasing.xla_ops",
+    module: f"tfops._tf.aliasing.unpublished.{ours}"
+    for ours, modules in _EXTRAS.items()
+    for module in modules.split()
 }
 
 PACKAGES = {

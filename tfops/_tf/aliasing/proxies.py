@@ -21,7 +21,8 @@ _SYNONYMS = [
 ]
 
 
-def _plain(path: str) -> str:
+def plain(path: str) -> str:
+    """The one spelling of a path below `tf`."""
     for pattern, replacement in _SYNONYMS:
         path = re.sub(pattern, replacement, path)
     return path
@@ -36,15 +37,22 @@ def _public(path: str) -> Any:
     return found
 
 
-def _ours(namespace: str, name: str) -> Any:
+def _extra(namespace: str, name: str) -> Any:
     if namespace in private_paths.EXTRAS:
         extras = importlib.import_module(private_paths.EXTRAS[namespace])
         if name in extras.__all__:
             return getattr(extras, name)
+    return _ABSENT
+
+
+def _ours(namespace: str, name: str) -> Any:
     homes = private_paths.HOMES.get(namespace)
     paths = [f"{home}.{name}" for home in homes or [namespace]]
-    if homes and name.endswith("_v2"):
-        paths += [path.removeprefix("compat.v1").removesuffix("_v2") for path in paths]
+    in_v2 = [path.removeprefix("compat.v1") for path in paths]
+    if homes and name in private_paths.AS_IN_V2:
+        paths = in_v2
+    elif homes and name.endswith("_v2"):
+        paths += [path.removesuffix("_v2") for path in in_v2]
     return next((found for found in map(_public, paths) if found is not _ABSENT), _ABSENT)
 
 
@@ -61,26 +69,33 @@ class Proxy(types.ModuleType):
     def __init__(self, name: str, path: str) -> None:
         super().__init__(name, f"tfops in the place of {name}.")
         self.__path__, self._path = [], path
+        if path in ("", "compat.v1"):
+            self.__git_version__ = "unknown"  # As in a TensorFlow that was not built from git.
 
     def __repr__(self) -> str:
         return f"<module {self.__name__!r}, an alias of tfops.tf>"
 
     def __dir__(self) -> list[str]:
-        return sorted({*vars(self), *self.__all__})
+        # TensorFlow Probability takes "compat" here as the sign to load all of itself at once.
+        return sorted({*vars(self), *self.__all__} - {"compat"})
 
     @property
     def __all__(self) -> list[str]:
         homes = map(_public, private_paths.HOMES.get(self._path, [self._path]))
         names = {name for home in homes if home is not _ABSENT for name in dir(home)}
-        return sorted(name for name in names if not name.startswith("_"))
+        return sorted(name for name in names if not name.startswith("_") and hasattr(self, name))
 
     def __getattr__(self, name: str) -> Any:
         vars(self)[name] = found = self._find(name)
         return found
 
     def _find(self, name: str) -> Any:
-        path, full_name = _plain(f"{self._path}.{name}".lstrip(".")), f"{self.__name__}.{name}"
-        if name.startswith("_") and name not in ("__version__", "__internal__"):
+        path, full_name = plain(f"{self._path}.{name}".lstrip(".")), f"{self.__name__}.{name}"
+        if (extra := _extra(self._path, name)) is not _ABSENT:
+            return extra
+        is_private = name.startswith("_") and name != "__version__"
+        # Libraries take `tf.keras.version` as the sign that Keras 2's habits are gone.
+        if (is_private and not tensorflow_has(path)) or path == "keras.version":
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         if path == "keras" or path in private_paths.PACKAGES:
             return module_at(full_name, path)
@@ -89,7 +104,7 @@ class Proxy(types.ModuleType):
         found = _ours(self._path, name)
         if isinstance(found, types.ModuleType):
             homes = private_paths.HOMES.get(self._path)
-            return Proxy(full_name, _plain(f"{homes[0]}.{name}".lstrip(".")) if homes else path)
+            return Proxy(full_name, plain(f"{homes[0]}.{name}".lstrip(".")) if homes else path)
         if found is not _ABSENT:
             return found
         if path in private_paths.ROOTS or tensorflow_has(path):

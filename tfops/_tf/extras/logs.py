@@ -32,25 +32,29 @@ def get_verbosity() -> int:
     return get_logger().getEffectiveLevel()
 
 
+def _log(level: int, msg: Any, *args: Any, stacklevel: int = 1, **kwargs: Any) -> None:
+    get_logger().log(level, msg, *args, stacklevel=stacklevel + 2, **kwargs)
+
+
 @public(_V1)
 def debug(msg: Any, *args: Any, **kwargs: Any) -> None:
     """Logs at the level `DEBUG`."""
-    get_logger().debug(msg, *args, **{"stacklevel": 2} | kwargs)
+    _log(DEBUG, msg, *args, **kwargs)
 
 
 @public(_V1)
 def info(msg: Any, *args: Any, **kwargs: Any) -> None:
     """Logs at the level `INFO`."""
-    get_logger().info(msg, *args, **{"stacklevel": 2} | kwargs)
+    _log(INFO, msg, *args, **kwargs)
 
 
 @public(_V1, aliases=f"{_V1}.warn")
 def warning(msg: Any, *args: Any, **kwargs: Any) -> None:
     """Logs at the level `WARN`."""
-    get_logger().warning(msg, *args, **{"stacklevel": 2} | kwargs)
+    _log(WARN, msg, *args, **kwargs)
 
 
 @public(_V1)
 def error(msg: Any, *args: Any, **kwargs: Any) -> None:
     """Logs at the level `ERROR`."""
-    get_logger().error(msg, *args, **{"stacklevel": 2} | kwargs)
+    _log(ERROR, msg, *args, **kwargs)

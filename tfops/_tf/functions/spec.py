@@ -85,7 +85,7 @@ class TensorSpec(TypeSpec):
     Args:
         shape: Anything that `TensorShape` takes.
         dtype: The tensor's dtype.
-        name: A label, which comparisons ignore.
+        name: A label, which `==` compares and `is_compatible_with` does not.
 
     Examples:
         >>> tf.TensorSpec([None, 3])
@@ -118,9 +118,6 @@ class TensorSpec(TypeSpec):
 
     def _serialize(self) -> tuple[Any, ...]:
         return self._shape, self._dtype, self._name
-
-    def _key(self) -> Hashable:
-        return _frozen(self._serialize()[:-1])
 
     def __repr__(self) -> str:
         fields = f"shape={self.shape}, dtype={self.dtype!r}, name={self.name!r}"
