@@ -1,4 +1,6 @@
+import importlib.util
 import json
+import sys
 import textwrap
 
 import pytest
@@ -11,12 +13,12 @@ def audit(tmp_path, capsys, monkeypatch):
     """Writes the files, audits their folder, and gives the exit status and the report."""
     monkeypatch.chdir(tmp_path)
 
-    def run(files, as_json=True):
+    def run(files, *options, as_json=True):
         for name, content in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             data = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
             (tmp_path / name).write_bytes(data)
-        status = cli.run(["audit", ".", *["--json"] * as_json])
+        status = cli.run(["audit", ".", *options, *["--json"] * as_json])
         printed = capsys.readouterr().out
         return status, json.loads(printed) if as_json else printed
 
@@ -33,7 +35,7 @@ MODEL = """\
 
     class Model:
         def build(self):
-            self.w = tf.Variable(1.0)
+            self.w = tf.Session(tf.Variable(1.0))
 
         def call(self, x):
             return tf.tile(x, [2]) * self.build()
@@ -50,7 +52,7 @@ def test_lists_the_place_the_name_and_the_way_out_and_then_the_share(audit):
     status, text = audit({"model.py": MODEL}, as_json=False)
     finding, share = text.splitlines()
     assert status == 1
-    assert finding.startswith("model.py:6 in Model.build: tf.Variable. Make the weights an arg")
+    assert finding.startswith("model.py:6 in Model.build: tf.Session. There are no graphs")
     assert share == "1 of the 3 functions that use TensorFlow look portable (33%)."
 
 
@@ -67,10 +69,13 @@ def test_json_has_the_same(audit):
         ("import tensorflow\ntensorflow.Session", ["tf.Session"]),
         ("import tensorflow.compat.v1 as old\nold.log, old.Session", ["tf.compat.v1.Session"]),
         ("from tensorflow import nn as n\nn.relu, n.rnn_cell", ["tf.nn.rnn_cell"]),
-        ("from tensorflow.keras.layers import Dense", ["tf.keras.layers.Dense"]),
+        (
+            "from tensorflow.python.ops import array_ops as a\na.concat, a.diag_v9",
+            ["tf.python.ops.array_ops.diag_v9"],
+        ),
+        ("import tensorflow as tf\ntf.GradientTape, tf.random.set_seed, tf.test.TestCase", []),
         ("from tfops import tf\nv1 = tf.compat.v1\nv1.log, v1.Graph", ["tf.compat.v1.Graph"]),
         ("from tensorflow import *", ["tf.*"]),
-        ("import tf_keras", ["tf.keras"]),
         ("import tensorflow_probability as tfp", ["tensorflow_probability"]),
         ("def f():\n  return tf.log(1)\nimport tensorflow as tf", ["tf.log"]),
         ("try: import tensorflow as tf\nexcept ImportError: tf = None\ntf.data", ["tf.data"]),
@@ -97,6 +102,71 @@ def test_reads_a_notebooks_cells_in_order(audit):
     _, report = audit({"Book.IPYNB": json.dumps({"cells": cells})})
     assert [(each["cell"], each["line"]) for each in report["findings"]] == [(4, 2)]
     assert report["unreadable"][0]["reason"].startswith("Cell 5, line 1 does not parse")
+
+
+@pytest.mark.parametrize(
+    ("cell", "lines"),
+    [
+        ("%time tf.data", [1]),
+        ("if 1:\n    x = %timeit -n 3 -r1 -o tf.data", [2]),
+        ("%time f(\\\n  1)\ntf.data", [3]),
+        ("%%timeit -n1 tf.data\ntf.io", [1, 2]),
+        ("%%time\ntf.data", [2]),
+        ("%%writefile model.py\ntf.data", [2]),
+        ("%%writefile notes.txt\ntf.data", []),
+        ("%cd tf.data\n%time )\ntf.data?", []),
+    ],
+)
+def test_reads_the_code_behind_magics(audit, cell, lines):
+    cells = [{"cell_type": "code", "source": x} for x in ("import tensorflow as tf", cell)]
+    _, report = audit({"book.ipynb": json.dumps({"cells": cells})})
+    assert ([each["line"] for each in report["findings"]], report["unreadable"]) == (lines, [])
+
+
+def test_a_function_depends_on_the_values_made_at_the_top_level(audit):
+    code = """
+        import tensorflow as tf
+        rows: object = tf.data.Dataset.range(3)
+        pair, weight = [rows.batch(2), 1], 2
+        scale = tf.Variable(1.0)
+        def blocked(): return pair
+        def portable(x): return scale * x
+        def unrelated(rows): return rows
+    """
+    _, report = audit({"code.py": code})
+    assert (report["functions"], report["portable"]) == (2, 1)
+
+
+def test_v1_reads_tensorflow_as_version_1(audit):
+    code = {"code.py": "import tensorflow as tf\ntf.log, tf.get_variable, tf.Session"}
+    assert names(audit(code)[1]) == ["tf.log", "tf.get_variable", "tf.Session"]
+    assert names(audit(code, "--v1")[1]) == ["tf.Session"]
+
+
+KERAS = """
+    import keras, tf_keras
+    from tensorflow.keras.layers import Dense
+    dense = keras.layers.Dense(2)
+    def f(x): return dense(x)
+    def g(x): return keras.backend.dot(x, tf_keras.backend.dot(x, x))
+    def h(): return tf_keras.layers.Nothing
+"""
+
+
+def test_follows_keras(audit):
+    if importlib.util.find_spec("keras") is None:
+        pytest.skip("Keras is not installed.")
+    _, report = audit({"code.py": KERAS})
+    assert names(report) == ["keras.backend.dot", "tf.keras.layers.Nothing"]
+    assert report["findings"][0]["advice"].endswith("write tf.keras.backend.dot.")
+    assert (report["functions"], report["portable"], report["unchecked"]) == (3, 1, [])
+
+
+def test_without_keras_says_what_it_could_not_check(audit, monkeypatch):
+    monkeypatch.setitem(sys.modules, "keras", None)
+    status, text = audit({"code.py": KERAS}, as_json=False)
+    assert status == 0
+    assert text.startswith("7 of Keras's names were not checked. It needs Keras: pip install")
 
 
 def test_a_file_that_does_not_parse_is_reported_and_the_rest_go_on(audit):

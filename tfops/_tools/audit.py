@@ -3,24 +3,18 @@
 import ast
 import collections
 import dataclasses
-import functools
-import importlib
 import json
 import os
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from tfops._tf.advice import advice
-from tfops._tf.stand_ins import NameOnly
+from tfops._tf.advice import NO_KERAS
+from tfops._tools import magics, verdicts
 from tfops._tools.tables import printable
 from tfops._tools.usage import Usage, Use
 
 _SUFFIXES = (".py", ".ipynb")
-_SHELL_OR_MAGIC = re.compile(r"^([ \t]*)(?:[\w, ]+=[ \t]*)?[%!?](?:.*\\\n)*.*|^[\w.]+\?+$", re.M)
-_CELL_MAGIC = re.compile(r"\s*%%(?!time|capture|prun)")  # The others hold some other language.
 _CELL_STRIDE = 10**6  # A notebook's lines are numbered as cell * _CELL_STRIDE + line.
 
 
@@ -36,10 +30,14 @@ class Finding:
 
 @dataclasses.dataclass
 class Report:
-    """`functions` counts those that use TensorFlow, and `portable` those with no finding."""
+    """`functions` counts those that use TensorFlow, and `portable` those with no finding.
+
+    `unchecked` lists the names that could not be looked up, since Keras is not installed.
+    """
 
     findings: list[Finding] = dataclasses.field(default_factory=list)
     unreadable: list[dict[str, str]] = dataclasses.field(default_factory=list)
+    unchecked: list[str] = dataclasses.field(default_factory=list)
     files: int = 0
     functions: int = 0
     portable: int = 0
@@ -55,6 +53,8 @@ class Report:
             yield f"{place}:{each.line}{inside}: {each.name}. {each.advice}"
         for fault in self.unreadable:
             yield f"{fault['file']}: not read. {fault['reason']}"
+        if self.unchecked:
+            yield f"{len(self.unchecked)} of Keras's names were not checked. {NO_KERAS}"
         if not self.functions:
             yield f"No function in {self.files} files uses TensorFlow."
         else:
@@ -65,22 +65,6 @@ class Report:
 
     def as_text(self) -> str:
         return "\n".join(map(printable, self.lines()))
-
-
-@functools.cache
-def _way_out(path: str, is_only_named: bool) -> str | None:
-    """The advice for a name that does not port, or None for one that does."""
-    root, *parts = path.split(".")
-    if root != "tf":
-        return f"{root} is built on TensorFlow. Audit and port the functions that you need from it."
-    if parts[-1:] == ["*"]:
-        return "Import the names one by one, so that they can be checked."
-    found: Any = importlib.import_module("tfops.tf")
-    try:
-        found = functools.reduce(getattr, parts, found)
-    except AttributeError:
-        return advice(".".join(parts))
-    return advice(".".join(parts)) if isinstance(found, NameOnly) and not is_only_named else None
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -108,23 +92,13 @@ def _cells(path: Path) -> Iterator[tuple[int, str | bytes]]:
         yield 0, path.read_bytes()
         return
     for number, cell in enumerate(json.loads(path.read_bytes())["cells"], 1):
-        if cell["cell_type"] == "code" and not _CELL_MAGIC.match(source := "".join(cell["source"])):
-            yield number, source
+        if cell["cell_type"] == "code" and magics.holds_python(source := "".join(cell["source"])):
+            yield number, magics.without_magics(source)
 
 
 def _parsed(source: str | bytes) -> ast.Module:
-    """Parses a file's bytes, or a cell's text, in which lines for IPython are passed over."""
     with warnings.catch_warnings(action="ignore"):  # Such as of invalid escapes.
-        try:
-            return ast.parse(source)
-        except SyntaxError:
-            if isinstance(source, bytes):
-                raise
-            return ast.parse(_SHELL_OR_MAGIC.sub(_blanked, source))
-
-
-def _blanked(match: re.Match[str]) -> str:
-    return f"{match[1] or ''}pass" + "\n" * match[0].count("\n")
+        return ast.parse(source)
 
 
 def _read(path: Path, report: Report) -> Usage:
@@ -153,21 +127,32 @@ def _with_callers(functions: set[str], usage: Usage) -> set[str]:
     return found
 
 
-def _findings(path: Path, uses: list[Use]) -> Iterator[Finding]:
+def _faults(path: Path, uses: list[Use], v1: bool, report: Report) -> dict[Use, str]:
+    """The uses that will not work, in order, each with its advice."""
     # A library such as sonnet is not a finding in its own source.
-    own_packages = {*path.resolve().parts} - {"tf"}
-    for use in sorted(dict.fromkeys(uses), key=lambda use: use.line):
+    own_packages = {*path.resolve().parts} - {"tf", "keras"}
+    faults = {}
+    for use in sorted(uses, key=lambda use: use.line):
         if use.path.partition(".")[0] in own_packages:
             continue
-        if way_out := _way_out(use.path, use.is_only_named):
-            cell, line = divmod(use.line, _CELL_STRIDE) if _is_notebook(path) else (None, use.line)
-            yield Finding(str(path), cell, line, use.function, use.path, way_out)
+        if not verdicts.can_be_checked(use.path, v1):
+            report.unchecked += [use.path] * (use.path not in report.unchecked)
+        elif way_out := verdicts.way_out(use.path, use.is_only_named, v1):
+            faults[use] = way_out
+    return faults
 
 
-def audit(paths: Iterable[Path]) -> Report:
+def _finding(path: Path, use: Use, way_out: str) -> Finding:
+    cell, line = divmod(use.line, _CELL_STRIDE) if _is_notebook(path) else (None, use.line)
+    return Finding(str(path), cell, line, use.function, use.path, way_out)
+
+
+def audit(paths: Iterable[Path], v1: bool = False) -> Report:
     """Reads Python files, notebooks and folders of them, without running any.
 
     A function that calls one with a finding, in the same file, does not count as portable either.
+    Nor does one that uses a value, such as a layer, that was made with one at the top level.
+    With `v1`, `tensorflow` is TensorFlow 1.
     """
     report = Report()
     for path in {path.resolve(): path for path in _files(paths)}.values():
@@ -178,10 +163,11 @@ def audit(paths: Iterable[Path]) -> Report:
             reason = f"{type(error).__name__}: {error}"
             report.unreadable.append({"file": str(path), "reason": reason})
             continue
-        findings = list(_findings(path, usage.uses))
-        users = {use.function for use in usage.uses if use.function}
-        blocked = _with_callers({each.function for each in findings if each.function}, usage)
-        report.findings += findings
+        faults = _faults(path, usage.uses, v1, report)
+        needs = [(use.function, use) for use in usage.uses if use.function] + usage.borrowed
+        users = {function for function, _ in needs}
+        blocked = _with_callers({function for function, use in needs if use in faults}, usage)
+        report.findings += [_finding(path, *fault) for fault in faults.items()]
         report.functions += len(users)
         report.portable += len(users - blocked)
     return report

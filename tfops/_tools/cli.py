@@ -54,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a Python file, a notebook or a folder"
     )
+    audit.add_argument("--v1", action="store_true", help="the code is for TensorFlow 1")
     audit.add_argument("--json", action="store_true", help="print the report as JSON")
     run = commands.add_parser(
         "run",
@@ -121,7 +122,7 @@ def _audit(args: argparse.Namespace) -> int:
     if missing := [str(path) for path in args.paths if not path.exists()]:
         print(f"tfops: there is no {tables.printable(', '.join(missing))}", file=sys.stderr)
         return 2
-    report = audit(args.paths)
+    report = audit(args.paths, args.v1)
     print(report.as_json() if args.json else report.as_text())
     return int(bool(report.findings or report.unreadable))
 

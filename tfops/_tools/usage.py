@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 # The packages that are part of TensorFlow, each with the path below `tf` that it stands for.
@@ -13,15 +13,15 @@ _ROOTS = {
     "tf_keras": "keras",
     "tensorflow_estimator": "estimator",
 }
-# How the names of libraries that are built on TensorFlow begin. None has a counterpart here.
-_COMPANIONS = ("tensorflow_", "tf_slim.", "tf_agents.", "sonnet.")
+# How the names of Keras, and of libraries that are built on TensorFlow, begin.
+_COMPANIONS = ("keras.", "tensorflow_", "tf_slim.", "tf_agents.", "sonnet.")
 
 Aliases: TypeAlias = dict[str, str]  # For each local name, the dotted path that it stands for.
 
 
 @dataclasses.dataclass(frozen=True)
 class Use:
-    """`path` starts with "tf", unless it is in a library that is built on TensorFlow."""
+    """`path` starts with "tf", unless it is in Keras or a library that is built on TensorFlow."""
 
     path: str
     line: int
@@ -58,6 +58,16 @@ def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str, str]
             yield (package := alias.name.partition(".")[0]), package, alias.name
 
 
+def _names(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
+    return {x.id for x in ast.walk(node) if isinstance(x, ast.Name) and isinstance(x.ctx, context)}
+
+
+def _free_names(function: ast.AST) -> set[str]:
+    """The names that a function reads from outside."""
+    parameters = {x.arg for x in ast.walk(function) if isinstance(x, ast.arg)}
+    return _names(function, ast.Load) - _names(function, ast.Store) - parameters
+
+
 class Usage(ast.NodeVisitor):
     """Visit a module, or the cells of a notebook in order, and then call `finish`.
 
@@ -67,6 +77,8 @@ class Usage(ast.NodeVisitor):
     def __init__(self) -> None:
         self.uses: list[Use] = []
         self.mentions: dict[str, set[str]] = {}  # For each function, the others that it may call.
+        self.borrowed: list[tuple[str, Use]] = []  # A function, and a use behind a global of its.
+        self._globals: dict[str, list[Use]] = {}  # The uses that made each value at the top level.
         self._aliases: Aliases = {}
         self._classes: list[str] = []
         self._function: str | None = None
@@ -79,6 +91,10 @@ class Usage(ast.NodeVisitor):
             self._function = name
             self.mentions.setdefault(name, set())
             self._visit_function(node)
+            self.borrowed += [(name, use) for use in self._behind(_free_names(node))]
+
+    def _behind(self, names: set[str]) -> list[Use]:
+        return [*dict.fromkeys(use for name in names for use in self._globals.get(name, ()))]
 
     def _note(self, dotted: str, node: ast.stmt | ast.expr) -> None:
         if path := _canonical(dotted):
@@ -106,12 +122,19 @@ class Usage(ast.NodeVisitor):
     def visit_Assign(self, node: ast.Assign) -> None:
         if isinstance(node.value, ast.Constant) and node.value.value is None:
             return  # As in `except ImportError: tf = None`, which must not hide the import.
-        self.visit(node.value)
-        meaning = _resolved(node.value, self._aliases)
-        for target in node.targets:
+        self._assign(node.targets, node.value)
+
+    def _assign(self, targets: Sequence[ast.expr], value: ast.expr) -> None:
+        start = len(self.uses)
+        self.visit(value)
+        meaning = _resolved(value, self._aliases)
+        sources = self.uses[start:] + self._behind(_names(value, ast.Load))
+        for target in targets:
             self.visit(target)
             if isinstance(target, ast.Name) and meaning is not None:
                 self._aliases[target.id] = meaning
+            elif self._function is None and not self._classes:
+                self._globals |= dict.fromkeys(_names(target, ast.Store), sources)
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> None:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -141,8 +164,8 @@ class Usage(ast.NodeVisitor):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         self._visit_named(node.annotation)
-        for part in filter(None, (node.value, node.target)):
-            self.visit(part)
+        if node.value is not None:
+            self._assign([node.target], node.value)
 
     def visit_arg(self, node: ast.arg) -> None:
         self._visit_named(node.annotation)
