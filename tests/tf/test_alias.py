@@ -6,6 +6,7 @@ import importlib
 import operator
 import typing
 
+import jax
 import numpy as np
 import pytest
 
@@ -69,6 +70,18 @@ def test_a_feature_test_finds_nothing_that_tensorflow_lacks(path):
 def test_version_1_has_its_own_meanings_and_placeholders():
     assert t.compat.v2.compat.v1.where is tfops.tf.compat.v1.where is not t.where
     assert isinstance(t.compat.v1.Session, Placeholder)
+
+
+def test_ops_count_as_eager_under_a_gradient_but_not_in_compiled_or_ported_code():
+    seen = []
+
+    def note(x):
+        seen.append(t.executing_eagerly())
+        return x
+
+    for run in [note, jax.grad(note), jax.jit(note), t.function(note), jax.grad(tfops.port(note))]:
+        run(1.0)
+    assert seen == [True, True, False, False, False]
 
 
 def test_the_listing_is_tensorflows(tf):

@@ -92,9 +92,10 @@ def test_plain_keras_works_on_jax_and_sees_no_tensorflow(script, tmp_path, first
         from keras.src.utils.module_utils import tensorflow as probed
         assert (keras.backend.backend(), probed.available) == ("jax", False)
         assert tf_keras.layers.Dense is tf.keras.layers.Dense is tfops.tf.keras.layers.Dense
-        model = keras.Sequential([keras.Input([3]), keras.layers.Dense(1)])
+        layers = [keras.layers.RandomZoom(0.1), keras.layers.Flatten(), keras.layers.Dense(1)]
+        model = keras.Sequential([keras.Input([2, 2, 1]), *layers])
         model.compile("sgd", "mse")
-        x, y = np.eye(3, dtype="f"), np.full((3, 1), 5, "f")
+        x, y = np.ones((3, 2, 2, 1), "f"), np.full((3, 1), 5, "f")
         before = model.evaluate(x, y, verbose=0)
         model.fit(x, y, verbose=0)
         model.save({str(tmp_path / "x.keras")!r})

@@ -8,6 +8,26 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+import jax
+import numpy as np
+
+from tfops._tf.functions import helpers
+from tfops._tf.state import scope
+
+
+def executing_eagerly() -> bool:
+    """`tf.executing_eagerly`, but true in a training step that Keras does not compile.
+
+    Keras asks whichever `tensorflow` is imported, and takes a no with concrete inputs to mean that
+    it is in a `tf.data` pipeline. Such a step is under `jax.grad` alone, so its ops do run at once.
+    """
+    if helpers.executing_eagerly():
+        return True
+    now = scope.current()
+    return not (
+        now.is_graph or now.is_pure or isinstance(jax.lax.iota(np.int32, 1), jax.core.Tracer)
+    )
+
 
 @contextlib.contextmanager
 def _replaced(mapping: Any, key: str, value: Any) -> Iterator[None]:

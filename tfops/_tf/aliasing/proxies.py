@@ -7,7 +7,7 @@ import types
 from typing import Any
 
 from tfops._tf.advice import NO_KERAS, advice, needs_keras
-from tfops._tf.aliasing import private_paths
+from tfops._tf.aliasing import keras_import, private_paths
 from tfops._tf.aliasing.catalogue import tensorflow_has
 from tfops._tf.aliasing.placeholders import placeholder
 
@@ -71,6 +71,7 @@ class Proxy(types.ModuleType):
         self.__path__, self._path = [], path
         if path in ("", "compat.v1"):
             self.__git_version__ = "unknown"  # As in a TensorFlow that was not built from git.
+            self.executing_eagerly = keras_import.executing_eagerly
 
     def __repr__(self) -> str:
         return f"<module {self.__name__!r}, an alias of tfops.tf>"
