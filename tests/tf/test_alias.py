@@ -84,6 +84,11 @@ def test_ops_count_as_eager_under_a_gradient_but_not_in_compiled_or_ported_code(
     assert seen == [True, True, False, False, False]
 
 
+@pytest.mark.parametrize("path", private_paths.RENAMED)
+def test_a_renamed_name_is_found(path):
+    assert operator.attrgetter(path)(t) is _ours(private_paths.RENAMED[path]) is not None
+
+
 def test_the_listing_is_tensorflows(tf):
     if tf.__version__.split(".")[:2] != t.__version__.split(".")[:2]:
         pytest.skip("The listing is of the release that tfops.tf follows.")

@@ -198,3 +198,9 @@ def test_text_and_autographs_hints(either):
     assert keep(lambda: 1)() == keep()(lambda: 1)() == 1
     with pytest.raises(TypeError):
         compat.as_text(1)
+
+
+def test_version_2s_behaviour_is_on_and_cannot_be_turned_off():
+    t.compat.v1.enable_eager_execution()
+    assert t.compat.v1.resource_variables_enabled()
+    assert not hasattr(t.compat.v1, "disable_v2_behavior")

@@ -25,7 +25,7 @@ _ON_ARRAYS = "Call it on jnp.asarray(tensor), and wrap the result with tf.conver
 _ADVICE = {
     _GRAPHS: "Session InteractiveSession Graph Operation placeholder get_default_session GraphDef "
     "ConfigProto estimator import_graph_def graph_util disable_eager_execution disable_v2_behavior "
-    "train.*Session* train.*Hook",
+    "get_default_graph disable_resource_variables train.*Session* train.*Hook",
     "Compute the result inside `with tf.GradientTape() as tape`, and ask the tape.": (
         "gradients hessians RegisterGradient"
     ),

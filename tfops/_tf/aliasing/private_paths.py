@@ -52,6 +52,21 @@ HOMES["keras.src"] = HOMES.pop("python.keras")
 # The names that have TensorFlow 2's meaning there all the same.
 AS_IN_V2 = {"constant", "ResizeMethod"}
 
+# What has another public name.
+RENAMED = {
+    "enable_v2_behavior": "compat.v1.enable_v2_behavior",  # It is in `compat.v2` too.
+    "python.tf2.enabled": "compat.v1.control_flow_v2_enabled",
+    "python.ops.init_ops.Constant": "compat.v1.constant_initializer",
+    "python.ops.init_ops.GlorotNormal": "compat.v1.glorot_normal_initializer",
+    "python.ops.init_ops.GlorotUniform": "compat.v1.glorot_uniform_initializer",
+    "python.ops.init_ops.Ones": "compat.v1.ones_initializer",
+    "python.ops.init_ops.RandomNormal": "compat.v1.random_normal_initializer",
+    "python.ops.init_ops.RandomUniform": "compat.v1.random_uniform_initializer",
+    "python.ops.init_ops.TruncatedNormal": "compat.v1.truncated_normal_initializer",
+    "python.ops.init_ops.VarianceScaling": "compat.v1.variance_scaling_initializer",
+    "python.ops.init_ops.Zeros": "compat.v1.zeros_initializer",
+}
+
 # The modules of ours that hold what has no public name.
 _EXTRAS = {
     "combinations": """python.distribute.combinations python.distribute.strategy_combinations
@@ -72,5 +87,7 @@ EXTRAS = {
 }
 
 PACKAGES = {
-    path.rsplit(".", depth)[0] for path in [*HOMES, *EXTRAS] for depth in range(path.count(".") + 1)
+    path.rsplit(".", depth)[0]
+    for path in [*HOMES, *EXTRAS, "python.tf2"]
+    for depth in range(path.count(".") + 1)
 } - {"keras"}

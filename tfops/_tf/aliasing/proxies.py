@@ -102,7 +102,8 @@ class Proxy(types.ModuleType):
             return module_at(full_name, path)
         if needs_keras(path) and importlib.util.find_spec("keras") is None:
             return placeholder(path, NO_KERAS)
-        found = _ours(self._path, name)
+        renamed = private_paths.RENAMED.get(path)
+        found = _public(renamed) if renamed else _ours(self._path, name)
         if isinstance(found, types.ModuleType):
             homes = private_paths.HOMES.get(self._path)
             return Proxy(full_name, plain(f"{homes[0]}.{name}".lstrip(".")) if homes else path)

@@ -33,6 +33,17 @@ import tfops.tf.compat.v1.signal as signal
 import tfops.tf.compat.v1.test as test
 import tfops.tf.compat.v1.types as types
 import tfops.tf.compat.v1.version as version
+from tfops._tf.extras.switches import enable_v2_behavior as enable_control_flow_v2
+from tfops._tf.extras.switches import enable_v2_behavior as enable_eager_execution
+from tfops._tf.extras.switches import enable_v2_behavior as enable_resource_variables
+from tfops._tf.extras.switches import enable_v2_behavior as enable_tensor_equality
+from tfops._tf.extras.switches import enable_v2_behavior as enable_v2_behavior
+from tfops._tf.extras.switches import enable_v2_behavior as enable_v2_tensorshape
+from tfops._tf.extras.switches import resource_variables_enabled as control_flow_v2_enabled
+from tfops._tf.extras.switches import (
+    resource_variables_enabled as executing_eagerly_outside_functions,
+)
+from tfops._tf.extras.switches import resource_variables_enabled as resource_variables_enabled
 from tfops._tf.functions.assertions import assert_integer as assert_integer
 from tfops._tf.functions.assertions import assert_proper_iterable as assert_proper_iterable
 from tfops._tf.functions.assertions import assert_same_float_dtype as assert_same_float_dtype
