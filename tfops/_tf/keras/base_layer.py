@@ -126,7 +126,10 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # `keras.Layer`'s would forbid new variables after `build`, and Keras 2 allows them.
-        return keras.Operation.__new__(cls, *args, **kwargs)
+        try:
+            return keras.Operation.__new__(cls, *args, **kwargs)
+        except LookupError:  # It notes the arguments for `get_config`, which a decorator may hide.
+            return object.__new__(cls)
 
     def __init__(
         self,
@@ -236,6 +239,9 @@ class Layer(crossing.Bordered, keras.Layer, Module):
     def _finish_build(self, shapes: list[tuple[str, Any]]) -> None:
         self.built = True
         vars(self)["_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
+        self._name_weights()
+
+    def _name_weights(self) -> None:
         for each in self.variables:  # Keras's own layers are made of others of its own.
             below = f"/{each.path}".rpartition(f"/{self.name}/")[2].lstrip("/")
             as_weight(each, f"{names.prefix()}{below}")

@@ -110,6 +110,8 @@ def run(layer: Any, keras_call: Function, args: Any, kwargs: dict[str, Any]) -> 
         if parameters.take("mask") and given.get("mask") is None and shown.get(0) is not None:
             if (mask := probe.mask_of(shown[0])) is not None:
                 given["mask"] = shown["mask"] = mask
+        if "mask" in given and not layer.supports_masking:
+            shown["mask"] = None  # Keras would warn that it goes no further.
         if "training" in given:
             shown["training"] = crossing.as_operand(given["training"])
         if not parameters.take("training"):
@@ -145,6 +147,8 @@ def of_users(method: Function) -> Function:
             for key, x in (dict(enumerate(args)) | kwargs).items()
             if probe.unless_empty(x) is not None and not _is_same(x, pending.shown.get(key))
         }
+        if pending.given.get("mask") is not None:
+            changed.pop("mask", None)
         with crossing.running_users():
             arguments = crossing.for_users(pending.given | changed)
             pending.result = _apply(functools.partial(method, self), arguments)

@@ -180,6 +180,12 @@ def is_users(method: Any) -> bool:
     return _wrapped.get(method, True)
 
 
+def as_keras_code(method: Function) -> Function:
+    """Marks a method of ours that works on arrays."""
+    _wrapped[wrapper := of_keras(method)] = False
+    return wrapper
+
+
 class Bordered:
     """Wraps the methods in `_BORDERS` wherever a subclass defines or first inherits them."""
 

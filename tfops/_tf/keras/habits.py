@@ -5,7 +5,7 @@ from typing import Any
 import keras
 
 from tfops._tf.functions.sampling import set_seed
-from tfops._tf.keras import bases, crossing, models
+from tfops._tf.keras import bases, crossing, keras_2, models
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.hybrids import as_name
 from tfops._tf.keras.symbolic import as_symbolic
@@ -53,6 +53,9 @@ REPLACEMENTS = {
     keras.Input: Input,
     keras.InputSpec: InputSpec,
     keras.layers.Lambda: Lambda,
+    keras.layers.BatchNormalization: keras_2.BatchNormalization,
+    keras.layers.MultiHeadAttention: keras_2.MultiHeadAttention,
+    keras.activations.hard_sigmoid: keras_2.hard_sigmoid,
 }
 
 # A string is the path of the same thing in Keras 3.
@@ -63,7 +66,7 @@ NAMES: dict[str, Any] = {
     "utils.set_random_seed": set_random_seed,
     "layers.AbstractRNNCell": "layers.Layer",
     "layers.experimental.EinsumDense": "layers.EinsumDense",
-    "layers.experimental.SyncBatchNormalization": "layers.BatchNormalization",
+    "layers.experimental.SyncBatchNormalization": keras_2.SyncBatchNormalization,
     "optimizers.experimental.Optimizer": "optimizers.Optimizer",
     "experimental.CosineDecay": "optimizers.schedules.CosineDecay",
     "experimental.CosineDecayRestarts": "optimizers.schedules.CosineDecayRestarts",

@@ -43,6 +43,9 @@ class Model(Training, keras.Model, Layer):
         finally:
             vars(self)["_is_being_called"] = False
 
+    def _set_save_spec(self, *specs: Any, **options: Any) -> None:
+        """transformers calls this of Keras 2's, which matters only to a SavedModel."""
+
     build_from_config = Layer.build_from_config
 
 

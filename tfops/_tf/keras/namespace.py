@@ -10,7 +10,7 @@ from typing import Any
 import keras
 
 from tfops._tf.advice import explain_absence
-from tfops._tf.keras import backend, bases, crossing, habits, models, operations  # noqa: F401
+from tfops._tf.keras import backend, bases, crossing, habits, keras_2, models, operations  # noqa: F401
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.crossing import MIRRORS
 from tfops._tf.state import ledgers
@@ -42,7 +42,9 @@ def _class(original: type, module: str) -> type:
         ours = [x for x in parents if issubclass(x, crossing.Bordered)]
         if not ours:
             return original
-        own = {"__module__": module, "__doc__": original.__doc__}
+        own: dict[str, Any] = {"__module__": module, "__doc__": original.__doc__}
+        if "activation" in inspect.signature(original.__init__).parameters:  # type: ignore[misc]
+            own["__init__"] = keras_2.with_activations(crossing.making_variables(original.__init__))  # type: ignore[misc]
         MIRRORS[original] = type(original.__name__, (original, *ours), own)
     return MIRRORS[original]
 
@@ -60,6 +62,8 @@ def _giving_ours(function: Any) -> Any:
 
 def _function(original: Any, name: str, module: str) -> Any:
     part = module.removeprefix(f"{_ROOT}.").partition(".")[0]
+    if original in MIRRORS:
+        return MIRRORS[original]
     if name in _MAKING or (part == "applications" and name[0].isupper()):
         return MIRRORS.setdefault(original, _giving_ours(original))
     if part in _COMPUTING and name != "serialize":
