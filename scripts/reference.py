@@ -27,7 +27,7 @@ INTRODUCTIONS = {
     "tfops.random": "These are the stateless ops of `tf.random`, which take a seed.",
     "tfops.signal": "This is what tfops has of `tf.signal`.",
     "tfops.bitwise": "These are the ops of `tf.bitwise`, on the bits of integers.",
-    "tfops.dtypes": "This module has `cast`, and [every dtype](../ops.md#dtypes) by its name.",
+    "tfops.dtypes": "This module has two ops, and [every dtype](../ops.md#dtypes) by its name.",
     "tfops.tf": (
         "[`tfops.tf`](../tf.md) has every op of the other pages, on tensors, and adds these names. "
         "`tfops.tf.compat.v1` has them too, with TensorFlow 1's spellings and meanings."
@@ -70,7 +70,8 @@ def parameters(function: Callable[..., Any]) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if not parameter.name.startswith("_")
     ]
-    return re.sub(r"dtype\('(\w+)'\)", r"\1", str(inspect.Signature(plain)))
+    text = re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(plain)))
+    return re.sub(r"dtype\('(\w+)'\)", r"\1", text)
 
 
 def _summary(value: Any) -> str:

@@ -18,7 +18,7 @@ PREAMBLE = """\
 # pyright: reportOverlappingOverload=false
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -32,6 +32,7 @@ from tfops._arrays.strings import StringArray
 from tfops._arrays.tensors import ArrayLike, HostInts, StringsLike, TensorLike
 from tfops._kernels.windows import Padding
 from tfops._ops.boxes import CombinedNonMaxSuppression
+from tfops._ops.crops import SampleDistortedBoundingBox
 from tfops._ops.order import TopK
 from tfops._ops.partition import Unique
 """
@@ -102,7 +103,10 @@ def of(op: Op) -> list[str]:
 
 
 _TENSOR_RESULTS = {
-    **dict.fromkeys(("CombinedNonMaxSuppression", "TopK", "Unique"), "Any"),
+    **dict.fromkeys(
+        ("CombinedNonMaxSuppression", "SampleDistortedBoundingBox", "TopK", "Unique"), "Any"
+    ),
+    "tuple[list[Array], Array]": "tuple[list[Tensor], Tensor]",
     "tuple[Array, Array]": "tuple[Tensor, Tensor]",
     "list[Tensor]": "list[Tensor]",
 }

@@ -22,7 +22,7 @@ SHAPE_KEEPING = [
     op
     for op in tfops.ops(dtype="float32")
     if op.name not in ("reverse", "scalar_mul")
-    and not op.name.startswith(("image.", "linalg."))
+    and not op.name.startswith(("image.", "linalg.", "signal."))
     and any(name.startswith(("transform", "broadcast", "scalar")) for name in op.families)
 ]
 

@@ -183,35 +183,48 @@ def too_large(call):
         call()
 
 
-def _is_float(x):
-    return x.dtype is not tfops.string and jnp.issubdtype(x.dtype, jnp.floating)
+def _is_inexact(x):
+    return x.dtype is not tfops.string and jnp.issubdtype(x.dtype, jnp.inexact)
+
+
+def _weights(rng, y):
+    values = rng.integers(-2, 3, y.shape)
+    if y.dtype.kind == "c":
+        values = values + 1j * rng.integers(-2, 3, y.shape)
+    return values.astype(y.dtype)
+
+
+def _conjugate(x):
+    """Goes between TensorFlow's convention for complex gradients and JAX's."""
+    return x.conj() if x.dtype.kind == "c" else x
 
 
 def gradients_agree(tf, theirs, ours, args, expected, tolerance):
     rng = np.random.default_rng(0)
-    outputs = [y for y in jax.tree.leaves(expected) if _is_float(y)]
-    weights = [rng.integers(-2, 3, y.shape).astype(y.dtype) for y in outputs]
-    bound, arrays = Trial.of(ours, args, _is_float)
+    outputs = [y for y in jax.tree.leaves(expected) if _is_inexact(y)]
+    weights = [_weights(rng, y) for y in outputs]
+    bound, arrays = Trial.of(ours, args, _is_inexact)
     if not arrays or not outputs:
         return
 
     def on_tensors(*args, **kwargs):
         return apply(theirs, to_tensorflow(tf, Call(*args, **kwargs)))
 
-    their_bound, _ = Trial.of(on_tensors, args, _is_float)
+    their_bound, _ = Trial.of(on_tensors, args, _is_inexact)
     tensors = to_tensorflow(tf, arrays)
     with tf.GradientTape() as tape:
         tape.watch(tensors)
-        results = [y for y in tf.nest.flatten(their_bound(*tensors)) if y.dtype.is_floating]
+        results = tf.nest.flatten(their_bound(*tensors))
+    results = [y for y in results if y.dtype.is_floating or y.dtype.is_complex]
     wanted = tape.gradient(results, tensors, to_tensorflow(tf, weights), "zero")
 
     def gradients(*arrays):
         _, pull = jax.vjp(
-            lambda *xs: [y for y in jax.tree.leaves(bound(*xs)) if _is_float(y)], *arrays
+            lambda *xs: [y for y in jax.tree.leaves(bound(*xs)) if _is_inexact(y)], *arrays
         )
-        return pull([jnp.asarray(w) for w in weights])
+        return pull([jnp.asarray(_conjugate(w)) for w in weights])
 
-    wanted = [tf.convert_to_tensor(g).numpy() for g in wanted]
+    wanted = [_conjugate(tf.convert_to_tensor(g).numpy()) for g in wanted]
     if all(np.isfinite(g).all() for g in wanted):  # At a singularity, any answer is as good.
         found = jax.jit(gradients)(*arrays)
         if all(y.dtype == np.float32 for y in outputs):  # A float32 result limits its gradient.

@@ -83,7 +83,9 @@ __all__ = [
     "broadcast_static_shape",
     "broadcast_to",
     "cast",
+    "clip_by_global_norm",
     "clip_by_value",
+    "complex",
     "complex64",
     "complex128",
     "concat",
@@ -120,6 +122,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "half",
+    "histogram_fixed_width",
     "identity",
     "image",
     "int2",
@@ -289,9 +292,16 @@ def broadcast_to(input: ArrayLike, shape: IntsLike, name: str | None = None) -> 
 def cast(x: HostInts, dtype: DTypeLike, name: str | None = None) -> Array | ShapeValue: ...
 @overload
 def cast(x: ArrayLike, dtype: DTypeLike, name: str | None = None) -> Array: ...
+def clip_by_global_norm(
+    t_list: Sequence[ArrayLike | None],
+    clip_norm: ArrayLike,
+    use_norm: ArrayLike | None = None,
+    name: str | None = None,
+) -> tuple[list[Array], Array]: ...
 def clip_by_value(
     t: ArrayLike, clip_value_min: ArrayLike, clip_value_max: ArrayLike, name: str | None = None
 ) -> Array: ...
+def complex(real: ArrayLike, imag: ArrayLike, name: str | None = None) -> Array: ...
 @overload
 def concat(values: StringsLike, axis: IntLike, name: str | None = None) -> StringArray: ...
 @overload
@@ -503,6 +513,13 @@ def gather_nd(
 ) -> Array: ...
 def greater(x: ArrayLike, y: ArrayLike, name: str | None = None) -> Array: ...
 def greater_equal(x: ArrayLike, y: ArrayLike, name: str | None = None) -> Array: ...
+def histogram_fixed_width(
+    values: ArrayLike,
+    value_range: ArrayLike,
+    nbins: IntLike = 100,
+    dtype: DTypeLike = ...,
+    name: str | None = None,
+) -> Array: ...
 @overload
 def identity(input: StringsLike, name: str | None = None) -> StringArray: ...
 @overload

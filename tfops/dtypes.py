@@ -34,12 +34,14 @@ from tfops._define.public_constants import (
     uint32,
     uint64,
 )
+from tfops._ops.complex_numbers import complex
 from tfops._ops.constant import cast
 
 __all__ = [
     "bfloat16",
     "bool",
     "cast",
+    "complex",
     "complex64",
     "complex128",
     "double",

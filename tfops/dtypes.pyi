@@ -1,6 +1,6 @@
 # `make generated` writes this file from the declarations in the private modules.
 
-from tfops import cast
+from tfops import cast, complex
 from tfops._define.public_constants import (
     bfloat16,
     bool,
@@ -37,6 +37,7 @@ __all__ = [
     "bfloat16",
     "bool",
     "cast",
+    "complex",
     "complex64",
     "complex128",
     "double",

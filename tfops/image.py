@@ -16,11 +16,13 @@ from tfops._ops.colors import (
     per_image_standardization,
     rgb_to_grayscale,
 )
+from tfops._ops.crops import stateless_sample_distorted_bounding_box
 from tfops._ops.geometry import (
     crop_to_bounding_box,
     flip_left_right,
     flip_up_down,
     pad_to_bounding_box,
+    resize_with_crop_or_pad,
     rot90,
 )
 from tfops._ops.resize import ResizeMethod, crop_and_resize, resize
@@ -41,8 +43,10 @@ __all__ = [
     "pad_to_bounding_box",
     "per_image_standardization",
     "resize",
+    "resize_with_crop_or_pad",
     "rgb_to_grayscale",
     "rot90",
+    "stateless_sample_distorted_bounding_box",
 ]
 
 __getattr__ = _explain_absence(__name__)

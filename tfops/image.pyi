@@ -10,6 +10,7 @@ from tfops._arrays.strings import StringArray
 from tfops._arrays.tensors import ArrayLike, StringsLike
 from tfops._core.dtypes import DTypeLike
 from tfops._ops.boxes import CombinedNonMaxSuppression
+from tfops._ops.crops import SampleDistortedBoundingBox
 from tfops._ops.resize import ResizeMethod
 from tfops._static.arguments import IntLike, IntsLike
 
@@ -29,8 +30,10 @@ __all__ = [
     "pad_to_bounding_box",
     "per_image_standardization",
     "resize",
+    "resize_with_crop_or_pad",
     "rgb_to_grayscale",
     "rot90",
+    "stateless_sample_distorted_bounding_box",
 ]
 
 def combined_non_max_suppression(
@@ -145,8 +148,27 @@ def resize(
     align_corners: bool = False,
     half_pixel_centers: bool = True,
 ) -> Array: ...
+@overload
+def resize_with_crop_or_pad(
+    image: StringsLike, target_height: IntLike, target_width: IntLike
+) -> StringArray: ...
+@overload
+def resize_with_crop_or_pad(
+    image: ArrayLike, target_height: IntLike, target_width: IntLike
+) -> Array: ...
 def rgb_to_grayscale(images: ArrayLike, name: str | None = None) -> Array: ...
 @overload
 def rot90(image: StringsLike, k: IntLike = 1, name: str | None = None) -> StringArray: ...
 @overload
 def rot90(image: ArrayLike, k: IntLike = 1, name: str | None = None) -> Array: ...
+def stateless_sample_distorted_bounding_box(
+    image_size: ArrayLike,
+    bounding_boxes: ArrayLike,
+    seed: ArrayLike,
+    min_object_covered: ArrayLike = 0.1,
+    aspect_ratio_range: ArrayLike | None = None,
+    area_range: ArrayLike | None = None,
+    max_attempts: IntLike | None = None,
+    use_image_if_no_bounding_boxes: bool | None = None,
+    name: str | None = None,
+) -> SampleDistortedBoundingBox: ...

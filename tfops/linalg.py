@@ -4,6 +4,7 @@
 
 from tfops._core.absent import explain_absence as _explain_absence
 from tfops._ops.diagonals import diag, diag_part, set_diag, trace
+from tfops._ops.global_norms import global_norm
 from tfops._ops.linalg import (
     band_part,
     cross,
@@ -27,6 +28,7 @@ __all__ = [
     "diag_part",
     "einsum",
     "eye",
+    "global_norm",
     "inv",
     "l2_normalize",
     "matmul",

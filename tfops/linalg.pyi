@@ -2,6 +2,7 @@
 # mypy: disable-error-code="overload-overlap"
 # pyright: reportOverlappingOverload=false
 
+from collections.abc import Sequence
 from typing import overload
 
 from jax import Array
@@ -21,6 +22,7 @@ __all__ = [
     "diag_part",
     "einsum",
     "eye",
+    "global_norm",
     "inv",
     "l2_normalize",
     "matmul",
@@ -60,6 +62,7 @@ def diag_part(
     padding_value: ArrayLike = 0,
     align: str = "RIGHT_LEFT",
 ) -> Array: ...
+def global_norm(t_list: Sequence[ArrayLike | None], name: str | None = None) -> Array: ...
 def inv(input: ArrayLike, adjoint: bool = False, name: str | None = None) -> Array: ...
 @overload
 def matrix_transpose(

@@ -36,6 +36,7 @@ from tfops._ops.compare import (
     logical_xor,
     not_equal,
 )
+from tfops._ops.complex_numbers import angle, conj, imag, real
 from tfops._ops.distances import (
     cosine_distance,
     cosine_similarity,
@@ -46,6 +47,7 @@ from tfops._ops.distances import (
     manhattan_distance,
 )
 from tfops._ops.order import argmax, argmin, top_k
+from tfops._ops.permutations import invert_permutation
 from tfops._ops.reduce import (
     add_n,
     count_nonzero,
@@ -121,6 +123,7 @@ __all__ = [
     "acosh",
     "add",
     "add_n",
+    "angle",
     "argmax",
     "argmin",
     "asin",
@@ -130,6 +133,7 @@ __all__ = [
     "atanh",
     "bincount",
     "ceil",
+    "conj",
     "cos",
     "cosh",
     "cosine_distance",
@@ -154,6 +158,8 @@ __all__ = [
     "hamming_distance",
     "igamma",
     "igammac",
+    "imag",
+    "invert_permutation",
     "is_finite",
     "is_inf",
     "is_nan",
@@ -179,6 +185,7 @@ __all__ = [
     "negative",
     "not_equal",
     "pow",
+    "real",
     "reciprocal",
     "reduce_all",
     "reduce_any",

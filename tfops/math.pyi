@@ -73,6 +73,7 @@ __all__ = [
     "acosh",
     "add",
     "add_n",
+    "angle",
     "argmax",
     "argmin",
     "asin",
@@ -82,6 +83,7 @@ __all__ = [
     "atanh",
     "bincount",
     "ceil",
+    "conj",
     "cos",
     "cosh",
     "cosine_distance",
@@ -106,6 +108,8 @@ __all__ = [
     "hamming_distance",
     "igamma",
     "igammac",
+    "imag",
+    "invert_permutation",
     "is_finite",
     "is_inf",
     "is_nan",
@@ -131,6 +135,7 @@ __all__ = [
     "negative",
     "not_equal",
     "pow",
+    "real",
     "reciprocal",
     "reduce_all",
     "reduce_any",
@@ -176,6 +181,7 @@ __all__ = [
     "xlogy",
 ]
 
+def angle(input: ArrayLike, name: str | None = None) -> Array: ...
 def bincount(
     arr: ArrayLike,
     weights: ArrayLike | None = None,
@@ -189,6 +195,7 @@ def bincount(
     size: IntLike | None = None,
 ) -> Array: ...
 def ceil(x: ArrayLike, name: str | None = None) -> Array: ...
+def conj(x: ArrayLike, name: str | None = None) -> Array: ...
 def cosine_distance(
     x: ArrayLike,
     y: ArrayLike,
@@ -254,6 +261,8 @@ def hamming_distance(
 ) -> Array: ...
 def igamma(a: ArrayLike, x: ArrayLike, name: str | None = None) -> Array: ...
 def igammac(a: ArrayLike, x: ArrayLike, name: str | None = None) -> Array: ...
+def imag(input: ArrayLike, name: str | None = None) -> Array: ...
+def invert_permutation(x: ArrayLike, name: str | None = None) -> Array: ...
 def is_finite(x: ArrayLike, name: str | None = None) -> Array: ...
 def is_inf(x: ArrayLike, name: str | None = None) -> Array: ...
 def is_nan(x: ArrayLike, name: str | None = None) -> Array: ...
@@ -284,6 +293,7 @@ def manhattan_distance(
     name: str | None = None,
 ) -> Array: ...
 def multiply_no_nan(x: ArrayLike, y: ArrayLike, name: str | None = None) -> Array: ...
+def real(input: ArrayLike, name: str | None = None) -> Array: ...
 def reciprocal(x: ArrayLike, name: str | None = None) -> Array: ...
 def reduce_euclidean_norm(
     input_tensor: ArrayLike,

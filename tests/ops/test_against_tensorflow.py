@@ -53,11 +53,16 @@ def shared_samples(op, dtype=None, sampler=Sampler):
     return [sample for sample in samples(op, dtype, sampler) if not ours & sample.keywords.keys()]
 
 
+def by_name(default):
+    """Each library has dtypes and functions of its own."""
+    return getattr(default, "name", getattr(default, "__name__", default))
+
+
 @over(IN_TENSORFLOW)
 def test_signature(tf, op):
     def described(function):
         return [
-            (p.name, None if p.name == "name" else getattr(p.default, "name", p.default))
+            (p.name, None if p.name == "name" else by_name(p.default))
             for p in inspect.signature(function).parameters.values()
             if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD) and p.name != "layout"
         ]

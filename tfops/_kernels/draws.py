@@ -11,13 +11,24 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.dtypes import FLOAT32, narrowed
+from tfops._arrays.convert import convert_indices
+from tfops._arrays.tensors import ArrayLike, Numbers
+from tfops._core.dtypes import FLOAT32, is_key, narrowed
 from tfops._core.shapes import Shape
 from tfops._jax.primitives import INLINE
 from tfops._kernels import philox
 from tfops._kernels.arithmetic import halving, rounded
 from tfops._kernels.elementwise import aligned, elementwise
 from tfops._kernels.platforms import store_on_cpu
+
+
+def read_seed(value: ArrayLike) -> Numbers:
+    if is_key(value):
+        raise TypeError("seed must be two integers, not a key. jax.random.key_data gives a key's.")
+    seed = convert_indices(value, "seed")
+    if seed.shape != (2,):
+        raise ValueError(f"seed must be two integers, such as [1, 2], but has shape {seed.shape}.")
+    return seed
 
 
 def _bits(words: list[Array], dtype: np.dtype) -> Array:
@@ -31,7 +42,7 @@ def _words_in(dtype: np.dtype) -> int:
     return -(-dtype.itemsize // 4)
 
 
-def _fraction(words: list[Array], dtype: np.dtype, result: np.dtype) -> Array:
+def fraction(words: list[Array], dtype: np.dtype, result: np.dtype) -> Array:
     """Values in [0, 1): random bits fill the mantissa of a number between 1 and 2."""
     bits = _bits(words[::-1], dtype)
     mantissa = bits & np.array(2 ** jnp.finfo(dtype).nmant - 1, bits.dtype)
@@ -44,7 +55,7 @@ def unit_floats(seed: Array, shape: Shape, dtype: np.dtype) -> Array:
     result = narrowed(dtype)
     with jax.enable_x64(True):
         words = philox.words(seed, philox.positions(shape), _words_in(dtype))
-        return _fraction(words, dtype, result)
+        return fraction(words, dtype, result)
 
 
 @jax.jit(static_argnums=(1, 2), inline=INLINE)
@@ -76,6 +87,6 @@ def standard_normal(seed: Array, shape: Shape, dtype: np.dtype) -> Array:
     with jax.enable_x64(True):
         places = philox.positions(shape)
         words, is_even = philox.words(seed, places >> 1, 2 * half), (places & 1) == 0
-        first, second = (_fraction(each, dtype, result) for each in (words[:half], words[half:]))
+        first, second = (fraction(each, dtype, result) for each in (words[:half], words[half:]))
     radius, angle = jnp.sqrt(-2 * jnp.log(jnp.maximum(first, 1e-7))), 2 * math.pi * second
     return store_on_cpu(radius * jnp.where(is_even, jnp.sin(angle), jnp.cos(angle)))

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.core import Tracer
+from jax.core import Tracer, max_dim
 
 from tfops._arrays.convert import convert_indices
 from tfops._arrays.explicit import laid_out, parts_of
@@ -258,3 +258,37 @@ def pad_to_bounding_box(
     shape = (*image.shape[:-3], *target, image.shape[-1])
     check_size(shape, image.dtype)
     return _padded(image, _corner((offset_height, offset_width), image.shape[-3:-1], target), shape)
+
+
+@jax.jit(static_argnums=1, inline=INLINE)
+@laid_out(_parts_beside_pixels, always=True)
+def _centred(image: Tensor, shape: tuple[Dim, ...]) -> Tensor:
+    # A negative pad cuts. Either way, an odd row or column is at the far end.
+    pairs = [*zip(image.shape, shape, strict=True)]
+    starts = [max_dim(new - old, 0) // 2 - max_dim(old - new, 0) // 2 for old, new in pairs]
+    pads = [(at, new - old - at, 0) for at, (old, new) in zip(starts, pairs, strict=True)]
+    return move(lambda x: lax.pad(x, np.zeros((), x.dtype), pads), image)
+
+
+@op("array", ALL, lambda array: [(array(4, 2, 2), 1, 5), (array(2, 1, 4, 1), 3, 2)], at="image")
+def resize_with_crop_or_pad(image: Tensor, target_height: IntLike, target_width: IntLike) -> Tensor:
+    """Brings `image` to a size of `target_height` by `target_width`, without scaling it.
+
+    A side that is too long is cut at both ends, and one that is too short is padded with zeros at
+    both. If the difference is odd, the bottom or the right loses or gains one more. Strings are
+    padded with empty strings.
+
+    Args:
+        image: Of shape (height, width, channels), with or without a batch axis in front.
+        target_height: The height of the result, a positive, static integer.
+        target_width: The width of the result, a positive, static integer.
+
+    Examples:
+        >>> tfops.image.resize_with_crop_or_pad([[[1], [2], [3], [4]]], 2, 2)[..., 0]
+        Array([[2, 3],
+               [0, 0]], dtype=int32)
+    """
+    check_images(image, "image")
+    shape = (*image.shape[:-3], *_target(target_height, target_width), image.shape[-1])
+    check_size(shape, image.dtype)
+    return _centred(image, shape)

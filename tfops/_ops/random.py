@@ -18,7 +18,7 @@ import numpy as np
 from jax import Array, lax
 from jax.core import Tracer
 
-from tfops._arrays.convert import convert, convert_indices, known, span
+from tfops._arrays.convert import convert, known, span
 from tfops._arrays.explicit import laid_out, parts_of
 from tfops._arrays.missing import missing_unless
 from tfops._arrays.tensors import ArrayLike, Numbers
@@ -64,12 +64,7 @@ def _seed(value: ArrayLike, alg: str | int | None = None, argument: str = "alg")
     if alg is not None:
         name = _ALGORITHMS.get(int(alg), alg) if isinstance(alg, int | np.integer) else alg
         static_choice(getattr(name, "name", name), (*_ALGORITHMS.values(),), argument)
-    if dtypes.is_key(value):
-        raise TypeError("seed must be two integers, not a key. jax.random.key_data gives a key's.")
-    seed = convert_indices(value, "seed")
-    if seed.shape != (2,):
-        raise ValueError(f"seed must be two integers, such as [1, 2], but has shape {seed.shape}.")
-    return seed
+    return draws.read_seed(value)
 
 
 def _key(seed: Array, *parameters: Array) -> Array:

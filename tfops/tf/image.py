@@ -6,6 +6,7 @@ import typing as _typing
 
 from tfops._ops.resize import ResizeMethod
 from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.functions.image_sampling import sample_distorted_bounding_box
 from tfops._tf.functions.ops import (
     image_combined_non_max_suppression as combined_non_max_suppression,
 )
@@ -22,8 +23,12 @@ from tfops._tf.functions.ops import image_non_max_suppression_padded as non_max_
 from tfops._tf.functions.ops import image_pad_to_bounding_box as pad_to_bounding_box
 from tfops._tf.functions.ops import image_per_image_standardization as per_image_standardization
 from tfops._tf.functions.ops import image_resize as resize
+from tfops._tf.functions.ops import image_resize_with_crop_or_pad as resize_with_crop_or_pad
 from tfops._tf.functions.ops import image_rgb_to_grayscale as rgb_to_grayscale
 from tfops._tf.functions.ops import image_rot90 as rot90
+from tfops._tf.functions.ops import (
+    image_stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
+)
 
 __all__ = [
     "ResizeMethod",
@@ -41,8 +46,11 @@ __all__ = [
     "pad_to_bounding_box",
     "per_image_standardization",
     "resize",
+    "resize_with_crop_or_pad",
     "rgb_to_grayscale",
     "rot90",
+    "sample_distorted_bounding_box",
+    "stateless_sample_distorted_bounding_box",
 ]
 
 if not _typing.TYPE_CHECKING:

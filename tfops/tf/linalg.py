@@ -12,6 +12,7 @@ from tfops._tf.functions.ops import linalg_cross as cross
 from tfops._tf.functions.ops import linalg_det as det
 from tfops._tf.functions.ops import linalg_diag as diag
 from tfops._tf.functions.ops import linalg_diag_part as diag_part
+from tfops._tf.functions.ops import linalg_global_norm as global_norm
 from tfops._tf.functions.ops import linalg_inv as inv
 from tfops._tf.functions.ops import linalg_matrix_transpose as matrix_transpose
 from tfops._tf.functions.ops import linalg_matvec as matvec
@@ -29,6 +30,7 @@ __all__ = [
     "diag_part",
     "einsum",
     "eye",
+    "global_norm",
     "inv",
     "l2_normalize",
     "matmul",

@@ -59,8 +59,10 @@ from tfops._tf.functions.ops import (
     tanh,
 )
 from tfops._tf.functions.ops import divide as truediv
+from tfops._tf.functions.ops import math_angle as angle
 from tfops._tf.functions.ops import math_bincount as bincount
 from tfops._tf.functions.ops import math_ceil as ceil
+from tfops._tf.functions.ops import math_conj as conj
 from tfops._tf.functions.ops import math_cosine_distance as cosine_distance
 from tfops._tf.functions.ops import math_cosine_similarity as cosine_similarity
 from tfops._tf.functions.ops import math_count_nonzero as count_nonzero
@@ -77,6 +79,8 @@ from tfops._tf.functions.ops import math_floormod as mod
 from tfops._tf.functions.ops import math_hamming_distance as hamming_distance
 from tfops._tf.functions.ops import math_igamma as igamma
 from tfops._tf.functions.ops import math_igammac as igammac
+from tfops._tf.functions.ops import math_imag as imag
+from tfops._tf.functions.ops import math_invert_permutation as invert_permutation
 from tfops._tf.functions.ops import math_is_finite as is_finite
 from tfops._tf.functions.ops import math_is_inf as is_inf
 from tfops._tf.functions.ops import math_is_nan as is_nan
@@ -89,6 +93,7 @@ from tfops._tf.functions.ops import math_log_sigmoid as log_sigmoid
 from tfops._tf.functions.ops import math_logical_xor as logical_xor
 from tfops._tf.functions.ops import math_manhattan_distance as manhattan_distance
 from tfops._tf.functions.ops import math_multiply_no_nan as multiply_no_nan
+from tfops._tf.functions.ops import math_real as real
 from tfops._tf.functions.ops import math_reciprocal as reciprocal
 from tfops._tf.functions.ops import math_reduce_euclidean_norm as reduce_euclidean_norm
 from tfops._tf.functions.ops import math_reduce_std as reduce_std
@@ -120,6 +125,7 @@ __all__ = [
     "acosh",
     "add",
     "add_n",
+    "angle",
     "argmax",
     "argmin",
     "asin",
@@ -129,6 +135,7 @@ __all__ = [
     "atanh",
     "bincount",
     "ceil",
+    "conj",
     "cos",
     "cosh",
     "cosine_distance",
@@ -153,6 +160,8 @@ __all__ = [
     "hamming_distance",
     "igamma",
     "igammac",
+    "imag",
+    "invert_permutation",
     "is_finite",
     "is_inf",
     "is_nan",
@@ -178,6 +187,7 @@ __all__ = [
     "negative",
     "not_equal",
     "pow",
+    "real",
     "reciprocal",
     "reduce_all",
     "reduce_any",

@@ -1,0 +1,148 @@
+"""The norm of several arrays taken together, and clipping them by it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from tfops._arrays.convert import convert, convert_together
+from tfops._arrays.missing import missing_unless
+from tfops._arrays.tensors import ArrayLike, Numbers
+from tfops._arrays.validation import check_each
+from tfops._core.dtypes import FLOAT, FLOAT32, REAL, require, widen
+from tfops._core.messages import brief
+from tfops._define.op import op
+from tfops._jax.primitives import INLINE
+from tfops._kernels.arithmetic import quotient, root
+from tfops._kernels.reducing import in_units
+
+
+def _floats(t_list: Any, **others: Any) -> dict[str, Numbers]:
+    """The entries of `t_list` and the `others`, by name and in one dtype, leaving out None."""
+    if not isinstance(t_list, list | tuple):
+        raise TypeError(
+            f"t_list must be a list of arrays, but is {brief(t_list)}. For a pytree, pass "
+            "jax.tree.leaves(tree)."
+        )
+    named = {f"t_list[{at}]": x for at, x in enumerate(t_list)} | others
+    given = {key: x for key, x in named.items() if x is not None}
+    arrays = dict(zip(given, convert_together(given), strict=True)) if given else {}
+    for key, x in arrays.items():
+        require(x.dtype, FLOAT, key, "tfops.cast converts between numeric dtypes.")
+    return arrays
+
+
+def _wide_norm(arrays: list[Array]) -> Array:
+    """The norm in 32 bits or more. Each array's squares are summed in a unit of its own."""
+    sums, units = [], []
+    for x in arrays:
+        scaled, unit = in_units(widen(x), tuple(range(x.ndim)))
+        sums.append(jnp.sum(scaled * scaled))
+        # An array of zeros must not set the common unit, in which tiny ones would vanish.
+        units.append(jnp.where(sums[-1] == 0, jnp.finfo(unit.dtype).tiny, unit))
+    common = functools.reduce(lax.max, units)
+    ratios = (unit * lax.reciprocal(common) for unit in units)
+    terms = (total * ratio * ratio for total, ratio in zip(sums, ratios, strict=True))
+    return root(functools.reduce(lax.add, terms)) * common
+
+
+@jax.jit(inline=INLINE)
+def _norm(arrays: list[Array]) -> Array:
+    return _wide_norm(arrays).astype(arrays[0].dtype) if arrays else jnp.zeros((), FLOAT32)
+
+
+@op(
+    "reduce_float",
+    FLOAT,
+    lambda array: [([array(2, 3), array(4), array()],)],
+    at="linalg",
+    operands="",
+    data="t_list",
+)
+def global_norm(t_list: Sequence[ArrayLike | None], name: str | None = None) -> Array:
+    """The Euclidean norm of all the elements of all the arrays in `t_list`.
+
+    16-bit floats are summed in float32. The gradient at 0 is 0.
+
+    Args:
+        t_list: A list of arrays of one float dtype, in any shapes. An entry that is None is passed
+            over, and with no arrays the norm is a float32 0.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.linalg.global_norm([[1.0, 2.0], None, 2.0])
+        Array(3., dtype=float32)
+    """
+    return _norm([*_floats(t_list).values()])
+
+
+@jax.jit(inline=INLINE)
+def _clipped(arrays: list[Array], limit: Array, given: Array | None) -> tuple[list[Array], Array]:
+    if not arrays:
+        return [], _norm([]) if given is None else given
+    norm = _wide_norm(arrays) if given is None else widen(given)
+    limit = limit.astype(norm.dtype)
+    shrinks = (norm >= limit) & (norm > 0)
+    factor = quotient(jnp.where(shrinks, limit, 1), jnp.where(shrinks, norm, 1))
+    factor = missing_unless(jnp.isfinite(norm) & (limit >= 0), factor)
+    return [(widen(x) * factor).astype(x.dtype) for x in arrays], norm.astype(arrays[0].dtype)
+
+
+@op(
+    "reduce_float",
+    FLOAT,
+    lambda array: [
+        ([array(2, 3), array(4)], array(low=0.5, high=1)),
+        ([array(3)], 50.0),
+        ([array(2), array()], 1.0, array(low=2)),
+    ],
+    operands="",
+    data="t_list use_norm",
+)
+def clip_by_global_norm(
+    t_list: Sequence[ArrayLike | None],
+    clip_norm: ArrayLike,
+    use_norm: ArrayLike | None = None,
+    name: str | None = None,
+) -> tuple[list[Array], Array]:
+    """Scales all the arrays in `t_list` alike, so that their global norm is at most `clip_norm`.
+
+    If the norm is infinite or NaN, every element becomes NaN.
+
+    Args:
+        t_list: A list of arrays of one float dtype, in any shapes. An entry that is None stays so.
+        clip_norm: One number, 0 or more. Infinity clips nothing.
+        use_norm: The norm, as a scalar of the arrays' dtype, if you have it already. None means
+            `linalg.global_norm(t_list)`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        A list of the scaled arrays, and their norm before they were scaled.
+
+    Raises:
+        ValueError: `clip_norm` is negative or NaN. A traced one makes every element NaN.
+
+    Examples:
+        >>> tfops.clip_by_global_norm([[6.0], 8.0], 5.0)
+        ([Array([3.], dtype=float32), Array(4., dtype=float32)], Array(10., dtype=float32))
+    """
+    arrays = _floats(t_list, use_norm=use_norm)
+    norm = arrays.pop("use_norm", None)
+    # A Python number keeps all its digits for float64, and need not fit in float16.
+    is_double = any(x.dtype == np.float64 for x in arrays.values())
+    wide = np.dtype(np.float64) if is_double else FLOAT32
+    limit = convert(clip_norm, "clip_norm", wide if type(clip_norm) in (int, float) else None)
+    require(limit.dtype, REAL, "clip_norm")
+    for key, x in {"clip_norm": limit, "use_norm": norm}.items():
+        if x is not None and x.ndim:
+            raise ValueError(f"{key} must be a scalar, but has shape {x.shape}.")
+    check_each(limit, lambda x: x >= 0, "clip_norm", "{} must be 0 or more.")
+    scaled, norm = _clipped([*arrays.values()], limit, norm)
+    results: Any = iter(scaled)
+    return [x if x is None else next(results) for x in t_list], norm
