@@ -33,6 +33,7 @@ from tfops._arrays.tensors import ArrayLike, HostInts, StringsLike, TensorLike
 from tfops._kernels.windows import Padding
 from tfops._ops.boxes import CombinedNonMaxSuppression
 from tfops._ops.crops import SampleDistortedBoundingBox
+from tfops._ops.least_squares import Qr
 from tfops._ops.order import TopK
 from tfops._ops.partition import Unique
 """
@@ -104,7 +105,7 @@ def of(op: Op) -> list[str]:
 
 _TENSOR_RESULTS = {
     **dict.fromkeys(
-        ("CombinedNonMaxSuppression", "SampleDistortedBoundingBox", "TopK", "Unique"), "Any"
+        ("CombinedNonMaxSuppression", "Qr", "SampleDistortedBoundingBox", "TopK", "Unique"), "Any"
     ),
     "tuple[list[Array], Array]": "tuple[list[Tensor], Tensor]",
     "tuple[Array, Array]": "tuple[Tensor, Tensor]",

@@ -19,6 +19,7 @@ from tfops._tools.trials import is_array
 # Pairs of an op and a dtype, which only TensorFlow takes.
 FEWER_DTYPES = {
     ("add", "string"),
+    ("math.imag", "string"),
     ("scatter_nd", "string"),
     *(("sequence_mask", name) for name in ("bool", "complex64", "complex128")),
     *(("image.per_image_standardization", dtype.name) for dtype in dtypes.COMPLEX),
@@ -28,6 +29,7 @@ MORE_DTYPES = {
     ("image.crop_and_resize", "bfloat16"),
     ("image.grayscale_to_rgb", "uint16"),
     ("linalg.band_part", "string"),
+    ("linalg.lstsq", "complex128"),
     ("linalg.matvec", "int16"),
     ("math.lgamma", "bfloat16"),
     ("matmul", "int16"),
@@ -137,7 +139,7 @@ VALUES = _rows(
             a.noise_shape and (1, True) in zip(a.x.shape, np.greater(a.noise_shape, 1), strict=True)
         ),
     ),
-    ("frame", "a negative step", lambda a: a.frame_step < 0),
+    ("frame stft", "a negative step", lambda a: a.frame_step < 0),
     (
         "gather embedding_lookup",
         "empty params",
@@ -182,7 +184,13 @@ GRADIENTS = _rows(
         "a band that misses the matrix",
         lambda a: np.abs(a.k).max() >= a.diagonal.shape[-1],
     ),
+    ("lstsq", "not fast", lambda a: not a.fast),
     ("pad", "an array to pad with", lambda a: is_array(a.constant_values)),
+    (
+        "qr",
+        "the full factors of a tall matrix",
+        lambda a: a.full_matrices and a.input.shape[-2] > a.input.shape[-1],
+    ),
     ("resize", "by area", lambda a: a.method == "area"),
     (
         "resize",

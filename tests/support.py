@@ -119,12 +119,15 @@ def from_tensorflow(result):
     return np.asarray(result.numpy(), dtype=object if result.dtype.name == "string" else None)
 
 
+_REFUSALS = (ValueError, TypeError, IndexError, AssertionError, AttributeError, NotImplementedError)
+
+
 def ask(tf, function, args):
     """What TensorFlow gives, as NumPy arrays, or None if it refuses."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return from_tensorflow(apply(function, to_tensorflow(tf, args)))
-    except (tf.errors.OpError, ValueError, TypeError, IndexError, AssertionError, AttributeError):
+    except (tf.errors.OpError, *_REFUSALS):
         return None
 
 

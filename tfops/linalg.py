@@ -5,6 +5,7 @@
 from tfops._core.absent import explain_absence as _explain_absence
 from tfops._ops.diagonals import diag, diag_part, set_diag, trace
 from tfops._ops.global_norms import global_norm
+from tfops._ops.least_squares import lstsq, qr
 from tfops._ops.linalg import (
     band_part,
     cross,
@@ -31,10 +32,12 @@ __all__ = [
     "global_norm",
     "inv",
     "l2_normalize",
+    "lstsq",
     "matmul",
     "matrix_transpose",
     "matvec",
     "norm",
+    "qr",
     "set_diag",
     "solve",
     "tensordot",

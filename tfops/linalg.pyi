@@ -10,6 +10,7 @@ from jax import Array
 from tfops import einsum, eye, matmul, norm, tensordot
 from tfops._arrays.strings import StringArray
 from tfops._arrays.tensors import ArrayLike, StringsLike
+from tfops._ops.least_squares import Qr
 from tfops._static.arguments import IntLike, IntsLike
 from tfops.math import l2_normalize
 
@@ -25,10 +26,12 @@ __all__ = [
     "global_norm",
     "inv",
     "l2_normalize",
+    "lstsq",
     "matmul",
     "matrix_transpose",
     "matvec",
     "norm",
+    "qr",
     "set_diag",
     "solve",
     "tensordot",
@@ -64,6 +67,13 @@ def diag_part(
 ) -> Array: ...
 def global_norm(t_list: Sequence[ArrayLike | None], name: str | None = None) -> Array: ...
 def inv(input: ArrayLike, adjoint: bool = False, name: str | None = None) -> Array: ...
+def lstsq(
+    matrix: ArrayLike,
+    rhs: ArrayLike,
+    l2_regularizer: ArrayLike = 0.0,
+    fast: bool = True,
+    name: str | None = None,
+) -> Array: ...
 @overload
 def matrix_transpose(
     a: StringsLike, name: str | None = None, conjugate: bool = False
@@ -79,6 +89,7 @@ def matvec(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Array: ...
+def qr(input: ArrayLike, full_matrices: bool = False, name: str | None = None) -> Qr: ...
 def set_diag(
     input: ArrayLike,
     diagonal: ArrayLike,

@@ -9,6 +9,7 @@ from tfops._core.dtypes import DType, DTypeLike, StringDType
 from tfops._core.shapes import Dim
 from tfops._ops.boxes import CombinedNonMaxSuppression
 from tfops._ops.crops import SampleDistortedBoundingBox
+from tfops._ops.least_squares import Qr
 from tfops._ops.order import TopK
 from tfops._ops.partition import Unique
 from tfops._static.arguments import IntLike, IntsLike
@@ -23,6 +24,7 @@ __all__ = [
     "Dim",
     "IntLike",
     "IntsLike",
+    "Qr",
     "SampleDistortedBoundingBox",
     "ShapeValue",
     "StringDType",

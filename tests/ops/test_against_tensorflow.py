@@ -160,6 +160,7 @@ def varied_calls(op):
     rng, apart = random.Random(op.name), listed(MORE_DTYPES | WRONG_IN_TENSORFLOW, op)
     usual = [tfops.float32, tfops.int32, tfops.float64, tfops.bool, tfops.string]
     usual = [dtype for dtype in usual if dtype in op.dtypes and dtype.name not in apart]
+    usual = usual or [tfops.complex64]
     while True:
         lengths = {rng.randint(1, 4): rng.randint(0, 4) for _ in range(rng.randint(0, 2))}
         sampler = partial(VariedSampler, seed=rng.randrange(100), lengths=lengths)

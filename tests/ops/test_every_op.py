@@ -88,8 +88,9 @@ def check_to_second_order(op, function, arrays):
 @pytest.mark.long
 @over(DIFFERENTIABLE)
 def test_derivatives_in_both_modes_to_second_order(op):
+    only_complex = {*op.dtypes} == {tfops.complex64, tfops.complex128}
     with jax.enable_x64(True):
-        for trial in smooth_trials(op, tfops.float64):
+        for trial in smooth_trials(op, tfops.complex128 if only_complex else tfops.float64):
             check_to_second_order(op, *trial)
 
 

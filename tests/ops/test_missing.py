@@ -34,6 +34,17 @@ CASES = {
     "a length": (lambda n: tfops.reverse_sequence([X, X], [2, n], 1), 4, [[20, 10, 30], [NAN] * 3]),
     "repeat": (lambda n: tfops.repeat(X, [1, n, 1], size=2), -1, [NAN, NAN]),
     "a rate": (lambda n: tfops.nn.experimental.stateless_dropout(X, n * 1.0, SEED), 2, [NAN] * 3),
+    "a clip": (lambda n: tfops.clip_by_global_norm([X], n)[0][0], -1, [NAN] * 3),
+    "a regularizer": (lambda n: tfops.linalg.lstsq([X], [[1.0]], n * 1.0, False), 1, [[NAN]] * 3),
+    "a random crop": (
+        lambda n: (
+            tfops.image.stateless_sample_distorted_bounding_box(
+                [n, 9, 3], [[[0.0, 0, 1, 1]]], SEED
+            ).bboxes
+        ),
+        -1,
+        [[[NAN] * 4]],
+    ),
     "gamma": (lambda n: tfops.random.stateless_gamma([], SEED, 1.0, n * 1.0), -1, NAN),
 }
 OF_INTEGERS = {
@@ -44,6 +55,9 @@ OF_INTEGERS = {
     "pow": (lambda n: tfops.pow(1, [2, n]), -1, [1, LEAST]),
     "shapes": (lambda n: tfops.broadcast_dynamic_shape([n, 1], [3, 4]), 2, [LEAST, 4]),
     "bounds": (lambda n: tfops.random.stateless_uniform([], SEED, 0, n, "int32"), -5, LEAST),
+    "a repeat": (lambda n: tfops.math.invert_permutation([1, n]), 1, [LEAST] * 2),
+    "a negative place": (lambda n: tfops.math.invert_permutation([0, n]), -1, [LEAST] * 2),
+    "an empty range": (lambda n: tfops.histogram_fixed_width([1], [0, n], 2), 0, [LEAST] * 2),
     "poisson": (lambda n: tfops.random.stateless_poisson([], SEED, n * 1.0), -1, LEAST),
     "binomial": (lambda n: tfops.random.stateless_binomial([], SEED, 4, n * 1.0), 2, LEAST),
 }

@@ -1,6 +1,7 @@
 """Where JAX's derivatives and XLA's rewrites would give a wrong number, tried on every op."""
 
 import itertools
+import re
 from functools import partial
 
 import jax
@@ -389,7 +390,7 @@ def test_no_step_overflows_float16(op):
 
 
 @pytest.mark.long
-@over([op for op in ELEMENTWISE if op.differentiable and "igamma" not in op.name])
+@over([op for op in ELEMENTWISE if op.differentiable and not re.search("igamma|complex", op.name)])
 def test_no_elementwise_step_overflows_float32(op):
     check_against_float64(op, tfops.float32)
 

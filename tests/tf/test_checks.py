@@ -36,6 +36,10 @@ def cropped(n):
     return t.image.crop_and_resize(IMAGE, [[0.0, 0, 1, 1]], [n], [1, 1])
 
 
+def random_crop(size):
+    return t.image.stateless_sample_distorted_bounding_box(size, [[[0.0, 0, 1, 1]]], SEED)
+
+
 def suppressed(threshold=0.5, **options):
     return t.image.non_max_suppression(
         [[0.0, 0, 1, 1], [2, 2, 3, 3]], X[:2], 2, threshold, **options
@@ -83,6 +87,11 @@ CASES = {
     "pow": (lambda n: 2**n, 0, -1, "negative power: y=-1"),
     "inv": (lambda n: t.linalg.inv(matrix(n)), 2, 1, "inv: input is not invertible"),
     "solve": (lambda n: t.linalg.solve(matrix(n), t.eye(2)), 2, 1, "matrix is not invertible"),
+    "a repeat": (lambda n: t.math.invert_permutation([1, n]), 0, 1, r"x\[0\] = 1 is repeated"),
+    "a place": (lambda n: t.math.invert_permutation([1, n]), 0, 2, r"x\[1\] = 2 is not in"),
+    "histogram": (lambda n: t.histogram_fixed_width([1], [0, n]), 1, 0, "below the second"),
+    "a clip": (lambda n: t.clip_by_global_norm([X], real(n))[1], 1, -1, "clip_norm=-1"),
+    "a side": (lambda n: random_crop([n, 9, 3]), 9, -1, r"image_size\[0\] = -1"),
     "band": (lambda n: t.linalg.band_part(t.eye(2), n, 0), 2, 3, "num_lower=3"),
     "shapes": (lambda n: t.broadcast_dynamic_shape([n], [3]), 1, 2, "do not broadcast"),
     "bounds": (lambda n: t.random.stateless_uniform([], SEED, 0, n, t.int32), 1, 0, "less than"),

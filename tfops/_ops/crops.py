@@ -147,7 +147,7 @@ def _range(value: Any, argument: str, default: list[float], most: float) -> np.n
     if ends.shape != (2,) or not ((ends > 0) & (ends <= most) & np.isfinite(ends)).all():
         bound = "finite" if most == np.inf else f"at most {most}"
         raise ValueError(
-            f"{argument}={ends} must be two numbers that are above 0 and {bound}, such as {default}."
+            f"{argument}={ends} must be two numbers, above 0 and {bound}, such as {default}."
         )
     return ends
 
@@ -158,7 +158,7 @@ def _range(value: Any, argument: str, default: list[float], most: float) -> np.n
     lambda array: [
         (array(3, low=40, high=120), _BOXES, _SEED),
         (array(3, low=40, high=120), _BOXES, _SEED, 0.9, [0.5, 2.0], [0.2, 0.6]),
-        Call(array(3, low=40, high=120), _BOXES, _SEED, 1.0, None, [0.2, 0.3], 1),
+        Call(array(3, low=40, high=120), _BOXES, _SEED, 0.9, None, [0.2, 0.4], 1),
         Call(array(3, low=40, high=120), _BOXES[:, :0], _SEED, use_image_if_no_bounding_boxes=True),
     ],
     at="image",

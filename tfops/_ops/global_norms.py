@@ -46,6 +46,8 @@ def _wide_norm(arrays: list[Array]) -> Array:
         sums.append(jnp.sum(scaled * scaled))
         # An array of zeros must not set the common unit, in which tiny ones would vanish.
         units.append(jnp.where(sums[-1] == 0, jnp.finfo(unit.dtype).tiny, unit))
+    # XLA would gather the constant factors of a term, whose product can overflow.
+    units = [*map(lax.optimization_barrier, units)]
     common = functools.reduce(lax.max, units)
     ratios = (unit * lax.reciprocal(common) for unit in units)
     terms = (total * ratio * ratio for total, ratio in zip(sums, ratios, strict=True))

@@ -46,7 +46,11 @@ def _histogram(values: Array, ends: Array, count: Dim, dtype: np.dtype) -> Array
 @op(
     "summary_stats",
     INDEX + WIDE_FLOAT,
-    lambda array: [(array(2, 4), [-2, 2], 3), (array(5), [0, 3], 4, INT64), (array(), [-3, 3])],
+    lambda array: [
+        (array(2, 4), [array(low=0, high=0), array(low=2, high=2)], 3),
+        (array(5), [-2, 3], 4, INT64),
+        (array(), [-3, 3]),
+    ],
     operands="values value_range",
     differentiable=False,
 )

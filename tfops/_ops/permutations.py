@@ -15,6 +15,7 @@ from tfops._arrays.tensors import Numbers
 from tfops._arrays.validation import check_each
 from tfops._core.dtypes import INDEX, INT32
 from tfops._define.op import op
+from tfops._define.samples import Sampler
 from tfops._jax.primitives import INLINE
 from tfops._kernels.indices import check_range
 
@@ -42,13 +43,12 @@ def _inverse(x: Array) -> Array:
     return missing_unless(((x >= 0) & (x < x.shape[0]) & (inverse >= 0)).all(), inverse)
 
 
-@op(
-    "array",
-    INDEX,
-    lambda array: [(np.argsort(array(4, high=99)).astype(array(0).dtype),)],
-    at="math",
-    differentiable=False,
-)
+def _shuffled(array: Sampler) -> np.ndarray:
+    x = array(4, high=99)
+    return np.argsort(x).astype(x.dtype) if x.dtype in INDEX else x
+
+
+@op("array", INDEX, lambda array: [(_shuffled(array),)], at="math", differentiable=False)
 def invert_permutation(x: Numbers, name: str | None = None) -> Array:
     """The permutation that undoes `x`: the vector `y` for which `y[x[i]] == i`.
 

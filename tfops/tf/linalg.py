@@ -14,8 +14,10 @@ from tfops._tf.functions.ops import linalg_diag as diag
 from tfops._tf.functions.ops import linalg_diag_part as diag_part
 from tfops._tf.functions.ops import linalg_global_norm as global_norm
 from tfops._tf.functions.ops import linalg_inv as inv
+from tfops._tf.functions.ops import linalg_lstsq as lstsq
 from tfops._tf.functions.ops import linalg_matrix_transpose as matrix_transpose
 from tfops._tf.functions.ops import linalg_matvec as matvec
+from tfops._tf.functions.ops import linalg_qr as qr
 from tfops._tf.functions.ops import linalg_set_diag as set_diag
 from tfops._tf.functions.ops import linalg_solve as solve
 from tfops._tf.functions.ops import linalg_trace as trace
@@ -33,10 +35,12 @@ __all__ = [
     "global_norm",
     "inv",
     "l2_normalize",
+    "lstsq",
     "matmul",
     "matrix_transpose",
     "matvec",
     "norm",
+    "qr",
     "set_diag",
     "solve",
     "tensordot",

@@ -1,0 +1,40 @@
+import jax
+import numpy as np
+import pytest
+
+import tfops
+from support import M, V, as_tensorflow, refused_only_here, same
+
+test_as_tensorflow = as_tensorflow(
+    accepted={
+        "None is passed over": (lambda t, x: t.linalg.global_norm([None, x, x[0]]), M),
+        "an infinity spoils all": (
+            lambda t, x: t.clip_by_global_norm([x, t.constant(np.inf)], 1.0),
+            V,
+        ),
+        "zeros": (lambda t, x: t.clip_by_global_norm([x], 1.0), V * 0),
+    },
+    refused={"no list": (lambda t, x: t.linalg.global_norm(x), M)},
+)
+
+
+def test_none_keeps_its_place():
+    (first, second), norm = tfops.clip_by_global_norm([None, [3.0, 4.0]], 2.5)
+    assert first is None
+    same([second, norm], [np.float32([1.5, 2]), np.float32(5)])
+
+
+@pytest.mark.parametrize("unit", [2.0**100, 2.0**-100])
+def test_the_squares_need_not_fit(unit):
+    def norm(x):
+        return tfops.linalg.global_norm([[3 * unit], 0.0, x])
+
+    assert norm(4 * unit) == jax.jit(norm)(4 * unit) == 5 * unit
+
+
+def test_the_gradient_at_zero_is_zero():
+    same(jax.grad(lambda x: tfops.linalg.global_norm([x]))(V * 0), V * 0)
+
+
+def test_a_negative_limit_is_refused(tf):
+    refused_only_here(tf, lambda t: t.clip_by_global_norm([V], -1.0))
