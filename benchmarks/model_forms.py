@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array, lax, nn
-from jax.scipy import ndimage, special
+from jax.scipy import linalg, ndimage, special
 
 from benchmarks.inputs import Form, Inputs
 
@@ -126,6 +126,38 @@ def _segments(word: str, x: Array, ids: Array) -> Array:
     return fold(x, ids) / (sizes if word == "mean" else jnp.sqrt(sizes))
 
 
+def _complex(a: Inputs) -> Array:
+    return a.x + 1j * a.y
+
+
+def _stft(x: Array, size: int, step: int) -> Array:
+    starts = jnp.arange(0, x.shape[1] - size + 1, step)
+    return jnp.fft.rfft(x[:, starts[:, None] + jnp.arange(size)] * jnp.hanning(size + 1)[:-1])
+
+
+def _least_squares(matrix: Array, rhs: Array) -> Array:
+    return linalg.cho_solve(linalg.cho_factor(matrix.mT @ matrix), matrix.mT @ rhs)
+
+
+def _global_norm(arrays: list[Array]) -> Array:
+    return jnp.sqrt(sum(jnp.sum(x * x) for x in arrays))
+
+
+def _clipped(arrays: list[Array], limit: float) -> tuple[list[Array], Array]:
+    norm = _global_norm(arrays)
+    return [x * jnp.minimum(limit / norm, 1) for x in arrays], norm
+
+
+def _random_box(key: Array) -> Array:
+    """One attempt at a crop of a square image, in shares of its side."""
+    ratio, height, *place = jax.random.uniform(key, (4,))
+    ratio = 0.75 + 0.58 * ratio
+    least, most = jnp.sqrt(0.05 / ratio), jnp.minimum(1, 1 / ratio)
+    sides = (least + (most - least) * height) * jnp.stack([1, ratio])
+    corner = (1 - sides) * jnp.stack(place)
+    return jnp.concatenate([corner, corner + sides])
+
+
 def _alike(call: Form, form: Callable[..., Any]) -> tuple[Form, Callable[[Inputs], Any]]:
     return call, partial(call, form)
 
@@ -184,6 +216,14 @@ CALLS: dict[str, tuple[Form, Callable[[Inputs], Any]]] = {
         lambda f, a: f(a.features, a.filters, [8, a.side // 2, a.side // 2, 32], 2),
         lambda a: lax.conv_transpose(a.features, a.filters, (2, 2), "SAME", transpose_kernel=True),
     ),
+    "convolution": (
+        lambda f, a: f(a.features, a.filters, padding="SAME", dilations=2),
+        lambda a: _conv(a.features, a.filters, rhs_dilation=(2, 2)),
+    ),
+    "pool": (
+        lambda f, a: f(a.features, [3, 3], "MAX", [2, 2], "SAME"),
+        lambda a: _pool(a.features, "max", 3, "SAME"),
+    ),
     "depthwise_conv2d": (
         lambda f, a: f(a.features, a.filters[..., :1], [1] * 4, "SAME"),
         lambda a: _conv(a.features, a.filters[..., :1].mT, feature_group_count=32),
@@ -240,6 +280,16 @@ CALLS: dict[str, tuple[Form, Callable[[Inputs], Any]]] = {
         lambda f, a: f(a.photos, 2, 3, a.side + 8, a.side + 8),
         lambda a: jnp.pad(a.photos, [(0, 0), (2, 6), (3, 5), (0, 0)]),
     ),
+    "resize_with_crop_or_pad": (
+        lambda f, a: f(a.photos, a.side - 2, a.side + 4),
+        lambda a: jnp.pad(a.photos[:, 1:-1], [(0, 0), (0, 0), (2, 2), (0, 0)]),
+    ),
+    "stateless_sample_distorted_bounding_box": (
+        lambda f, a: jax.vmap(lambda seed: f([999, 999, 3], [[[0.0, 0, 1, 1]]], seed, 0.0).bboxes)(
+            jnp.arange(2 * 64 * a.n).reshape(-1, 2) + a.seed[0]
+        ),
+        lambda a: jax.vmap(_random_box)(jax.random.split(a.key, 64 * a.n)),
+    ),
     "crop_to_bounding_box": (
         lambda f, a: f(a.photos, 2, 3, a.side - 8, a.side - 8),
         lambda a: a.photos[:, 2:-6, 3:-5],
@@ -283,6 +333,14 @@ CALLS: dict[str, tuple[Form, Callable[[Inputs], Any]]] = {
     "bincount": (
         lambda f, a: f(a.integers, size=a.n),
         lambda a: jnp.bincount(a.integers.ravel(), length=a.n),
+    ),
+    "histogram_fixed_width": (
+        lambda f, a: f(a.x, [0.0, 1.0], 64),
+        lambda a: jnp.bincount((a.x * 64).astype(int).ravel(), length=64),
+    ),
+    "invert_permutation": (
+        lambda f, a: f(a.indices),
+        lambda a: jnp.zeros_like(a.indices).at[a.indices].set(jnp.arange(a.n)),
     ),
     "searchsorted": (
         lambda f, a: f(a.segments, a.integers.reshape(-1)),
@@ -331,6 +389,20 @@ CALLS: dict[str, tuple[Form, Callable[[Inputs], Any]]] = {
     "solve": _alike(lambda f, a: f(a.matrices, a.matrices[..., :4]), jnp.linalg.solve),
     **{
         name: _alike(lambda f, a: f(a.matrices), getattr(jnp.linalg, name))
-        for name in ("trace", "inv", "det", "cholesky")
+        for name in ("trace", "inv", "det", "cholesky", "qr")
     },
+    "lstsq": _alike(lambda f, a: f(a.matrices[..., :4], a.matrices), _least_squares),
+    "global_norm": _alike(lambda f, a: f([a.x, a.y]), _global_norm),
+    "clip_by_global_norm": _alike(lambda f, a: f([a.x, a.y], 1.0), _clipped),
+    # Complex numbers and signals. A spectrum is compared by its magnitude.
+    "complex": _alike(lambda f, a: jnp.abs(f(a.x, a.y)), lax.complex),
+    **{
+        name: _alike(lambda f, a: f(_complex(a)), getattr(jnp, name))
+        for name in ("real", "imag", "angle")
+    },
+    "conj": _alike(lambda f, a: f(_complex(a)).imag, jnp.conj),
+    "rfft": _alike(lambda f, a: jnp.abs(f(a.x)), jnp.fft.rfft),
+    "irfft": _alike(lambda f, a: f(_complex(a)), jnp.fft.irfft),
+    "hann_window": (lambda f, a: f(a.n**2, False), lambda a: jnp.hanning(a.n**2)),
+    "stft": _alike(lambda f, a: jnp.abs(f(a.x, a.n // 2, a.n // 4)), _stft),
 }

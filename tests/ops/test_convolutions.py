@@ -150,3 +150,56 @@ def test_any_pool_along_one_axis(tf, quick_compiles, size, stride, length, data_
     assert agree(
         tf, lambda x: pools(tf, x), lambda x: pools(tfops, x), x, tolerance=16, gradient=True
     )
+
+
+VOLUMES = (A(2, 5, 4, 7, 2, dtype="f") * 211 % 560 - 280) / 256  # No two are equal.
+
+test_of_any_rank = as_tensorflow(
+    accepted={
+        "dilated maxima with ties": (
+            lambda t, x: t.nn.pool(x, [2, 2], "MAX", dilations=[2, 3]),
+            VOLUMES[0].round(),
+        ),
+        "dilated maxima of a volume": (
+            lambda t, x: t.nn.pool(x, [2, 2, 3], "MAX", dilations=[3, 1, 2]),
+            VOLUMES,
+        ),
+        "dilated means": (lambda t, x: t.nn.pool(x, [2, 2], "AVG", dilations=[2, 3]), VOLUMES[0]),
+        "a mean leaves out padding": (lambda t, x: t.nn.pool(x, [3, 2], "AVG", [2, 2], "SAME"), X),
+        "a dilated volume": (
+            lambda t, x: t.nn.convolution(x, W[None], padding="SAME", dilations=[1, 2, 3]),
+            (VOLUMES * 4).round(),
+        ),
+        "two batch axes": (lambda t, x: t.nn.convolution(x, W, 2), (VOLUMES * 4).round()),
+    },
+    refused={
+        "strides and dilations": (lambda t, x: t.nn.convolution(x, W, 2, dilations=2), X),
+        "no spatial axes": (lambda t, x: t.nn.convolution(x, W[0, 0]), X),
+        "one number for a window": (lambda t, x: t.nn.pool(x, 2, "MAX"), X),
+        "a window of another rank": (lambda t, x: t.nn.pool(x, [2], "MAX"), X),
+        "strides past the window": (lambda t, x: t.nn.pool(x, [1, 1], "MAX", [2, 2]), X),
+        "padded dilations": (
+            lambda t, x: t.nn.pool(x, [2, 2], "MAX", None, "SAME", None, [2, 2]),
+            X,
+        ),
+        "a mean of integers": (lambda t, x: t.nn.pool(x, [2, 2], "AVG"), A(1, 2, 2, 1)),
+        "another type of pool": (lambda t, x: t.nn.pool(x, [2, 2], "SUM"), X),
+    },
+)
+
+
+def test_a_dilated_pool_may_have_its_channels_first():
+    x, options = VOLUMES[0], {"window_shape": [2, 2], "pooling_type": "MAX", "dilations": [2, 3]}
+    found = tfops.nn.pool(np.moveaxis(x, -1, 1), data_format="NCHW", **options)
+    same(np.moveaxis(found, 1, -1), tfops.nn.pool(x, **options))
+
+
+def test_only_the_first_maximum_of_a_volume_has_a_gradient(tf):
+    def peak(t, x):
+        return t.reduce_sum(t.nn.pool(x, [1, 1, 2], "MAX"))
+
+    with tf.GradientTape() as tape:
+        tape.watch(x := tf.ones([1, 1, 1, 2, 1]))
+        y = peak(tf, x)
+    assert tape.gradient(y, x).numpy().ravel().tolist() == [1, 1]
+    assert jax.grad(peak, 1)(tfops, x.numpy()).ravel().tolist() == [1, 0]

@@ -72,4 +72,4 @@ def test_the_stateful_op_draws_anew_unless_it_has_a_seed():
 
 def test_the_stateful_op_needs_a_key():
     with pytest.raises(ValueError, match="sample_distorted_bounding_box: there is no key"):
-        draws()
+        tfops.port(draws)()

@@ -150,7 +150,7 @@ def test_name_opens_a_scope(op):
 
 
 @pytest.mark.long
-@over([op for op in OPS if not re.search("_pool|depthwise", op.name)])
+@over([op for op in OPS if not re.search("pool|depthwise", op.name)])
 def test_a_result_of_constants_can_be_a_shape(op):
     """What makes a shape of a tracer runs all that an op stages, but for a choice of platform."""
     sample = samples(op)[0]

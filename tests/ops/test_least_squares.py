@@ -53,8 +53,11 @@ def test_an_infinity_gives_nan(fast):
 
 @pytest.mark.parametrize("unit", [2.0**80, 2.0**-80])
 def test_the_squares_need_not_fit(unit):
-    expected = tfops.linalg.lstsq(TALL, RHS)
-    same(tfops.linalg.lstsq(TALL * unit, RHS) * unit, expected, 16)
+    def solve(rhs):
+        return tfops.linalg.lstsq(TALL * unit, rhs)
+
+    for found in (solve(RHS), jax.jit(solve)(RHS)):
+        same(found * unit, tfops.linalg.lstsq(TALL, RHS), 16)
 
 
 def test_a_regularizer_may_dwarf_the_matrix():

@@ -16,7 +16,15 @@ from tfops._core.dtypes import FLOAT, INT32, widen
 from tfops._core.shapes import Shape, check_size
 from tfops._define.op import op
 from tfops._jax.primitives import INLINE
-from tfops._kernels.windows import Layout, Padding, Window, by_views_on_cpu, shifted_views, window
+from tfops._kernels.windows import (
+    FORMATS,
+    Layout,
+    Padding,
+    Window,
+    by_views_on_cpu,
+    shifted_views,
+    window,
+)
 from tfops._static.arguments import IntsLike, static_count, static_ints
 
 _MOST_VIEWS = 81  # More would be slow to compile.
@@ -284,6 +292,70 @@ def conv3d(
     """
     layout = Layout.of(data_format, 3)
     return _conv(input, filters, layout, layout.steps(strides, "strides"), padding, dilations)
+
+
+@op(
+    "reduce3",
+    (INT32, *FLOAT),
+    lambda array: [
+        (array(2, 4, 3, 2), array(3, 2, 2, 3), [2, 1], "SAME"),
+        (array(1, 5, 2), array(2, 2, 1), None, "SAME", None, 2),
+        (array(1, 2, 4, 3), array(2, 1, 2, 1), 1, "VALID", "NCHW"),
+        (array(1, 4, 3, 2), array(2, 1, 2, 1), 1, "VALID", "NHWC", [2, 1]),
+    ],
+    at="nn",
+    operands="input filters",
+    not_on_gpu=[INT32],
+)
+def convolution(
+    input: Numbers,
+    filters: Numbers,
+    strides: IntsLike | None = None,
+    padding: Padding = "VALID",
+    data_format: str | None = None,
+    dilations: IntsLike | None = None,
+    name: str | None = None,
+) -> Array:
+    """Slides `filters` over one, two or three axes of `input`, as many as the filters have.
+
+    It is `conv1d`, `conv2d` or `conv3d`, except that strides and dilations cannot both be above 1.
+    int32 does not work on a GPU. All arguments but `input` and `filters` must be static.
+
+    Args:
+        input: An array with the spatial axes and the channels, after one or more batch axes.
+        filters: Of shape (*spatial axes, input channels, output channels), and of the same dtype.
+            If `input` has a multiple of those input channels, the convolution is grouped.
+        strides: The steps between positions: one number, one for each spatial axis, or one for each
+            axis of `data_format`, with 1 for the batch and the channels. None is 1.
+        padding: "VALID" for none, "SAME" for enough zeros to give `ceil(length / stride)` results,
+            or a `[before, after]` pair for each axis of `data_format`, with `[0, 0]` for the batch
+            and the channels.
+        data_format: "NWC", "NHWC" or "NDHWC" for the channels last, or "NCW", "NCHW" or "NCDHW" for
+            the channels first, to suit the rank of `filters`. With None they are last.
+        dilations: The distances between a filter's elements, in any form of `strides`.
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array in the format of `input`, with an entry for each position and output channel.
+
+    Examples:
+        >>> signal, filters = [[[1.0], [2], [3], [4]]], [[[10.0]], [[1]]]
+        >>> tfops.nn.convolution(signal, filters, dilations=2).ravel().round()
+        Array([13., 24.], dtype=float32)
+    """
+    if (rank := filters.ndim - 2) not in FORMATS:
+        raise ValueError(
+            f"filters has shape {filters.shape}, but needs 1 to 3 spatial axes and 2 for the "
+            "channels."
+        )
+    layout = Layout.of(data_format, rank, also_ranks=[2] * (rank == 1))
+    steps, rates = layout.steps(strides, "strides"), layout.steps(dilations, "dilations")
+    if {*steps} != {1} and {*rates} != {1}:
+        raise ValueError(
+            f"strides={[*steps]} and dilations={[*rates]} cannot both be above 1. "
+            f"nn.conv{rank}d takes both."
+        )
+    return _conv(input, filters, layout, steps, padding, rates)
 
 
 @op(

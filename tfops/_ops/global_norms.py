@@ -19,7 +19,7 @@ from tfops._core.dtypes import FLOAT, FLOAT32, REAL, require, widen
 from tfops._core.messages import brief
 from tfops._define.op import op
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import quotient, root
+from tfops._kernels.arithmetic import quotient, root, rounded
 from tfops._kernels.reducing import in_units
 
 
@@ -43,13 +43,12 @@ def _wide_norm(arrays: list[Array]) -> Array:
     sums, units = [], []
     for x in arrays:
         scaled, unit = in_units(widen(x), tuple(range(x.ndim)))
-        sums.append(jnp.sum(scaled * scaled))
+        # Without `rounded`, here and below, XLA would square a constant before it is scaled.
+        sums.append(jnp.sum(lax.square(rounded(scaled))))
         # An array of zeros must not set the common unit, in which tiny ones would vanish.
         units.append(jnp.where(sums[-1] == 0, jnp.finfo(unit.dtype).tiny, unit))
-    # XLA would gather the constant factors of a term, whose product can overflow.
-    units = [*map(lax.optimization_barrier, units)]
     common = functools.reduce(lax.max, units)
-    ratios = (unit * lax.reciprocal(common) for unit in units)
+    ratios = (rounded(unit * lax.reciprocal(common)) for unit in units)
     terms = (total * ratio * ratio for total, ratio in zip(sums, ratios, strict=True))
     return root(functools.reduce(lax.add, terms)) * common
 

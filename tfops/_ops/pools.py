@@ -12,8 +12,9 @@ from jax import Array, lax
 
 from tfops._arrays.explicit import first_part, laid_out
 from tfops._arrays.tensors import Numbers
-from tfops._core.dtypes import FLOAT, SIGNED, is_kind, named, widen
-from tfops._core.shapes import check_size
+from tfops._core.dtypes import FLOAT, SIGNED, is_kind, named, require, widen
+from tfops._core.messages import brief
+from tfops._core.shapes import Shape, check_size
 from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._jax.primitives import INLINE
@@ -27,9 +28,10 @@ from tfops._kernels.windows import (
     shifted_views,
     window,
 )
-from tfops._static.arguments import IntsLike
+from tfops._static.arguments import IntsLike, is_scalar, static_choice, static_count, static_ints
 
 _MOST_VIEWS = 16  # With more, the gradient is slower than XLA's own.
+_MAX_DTYPES = SIGNED + named("uint8 uint16") + FLOAT
 
 
 def _reduce_window(x: Array, start: float, combine: Callable[..., Array], at: Window) -> Array:
@@ -100,12 +102,42 @@ def _mean(x: Array, at: Window) -> Array:
     return quotient(total(x), functools.reduce(lax.mul, covered))
 
 
+def _by_phases(x: Array, pool: Callable[[Array, Window], Array], at: Window) -> Array:
+    """Pools with any dilations, if there is no padding and the strides are 1.
+
+    JAX has no gradient for a dilated maximum. But the elements that lie one dilation apart form an
+    array in which the window is dense, and these arrays can join the batch.
+    """
+    axis = next((axis for axis, rate in enumerate(at.dilations) if rate != 1), None)
+    if axis is None:
+        return pool(x, at)
+    place, rate = axis + 1 + at.layout.channels_first, at.dilations[axis]
+    before, length, after = x.shape[:place], x.shape[place], x.shape[place + 1 :]
+    pads = [(0, -length % rate if each == place else 0) for each in range(x.ndim)]
+    split = jnp.pad(x, pads).reshape(*before, -(-length // rate), rate, *after)
+    rest = at._replace(dilations=(1,) * (axis + 1) + at.dilations[axis + 1 :])
+    y = _by_phases(lax.collapse(jnp.moveaxis(split, place + 1, 1), 0, 2), pool, rest)
+    y = jnp.moveaxis(y.reshape(x.shape[0], rate, *y.shape[1:]), 1, place + 1)
+    count = at.counts(x.shape)[axis]
+    return lax.slice_in_dim(lax.collapse(y, place, place + 2), 0, count, axis=place)
+
+
 @jax.jit(static_argnums=(1, 2), inline=INLINE)
 @laid_out(first_part, always=True)
 def _pooled(x: Array, pool: Callable[[Array, Window], Array], at: Window) -> Array:
     shape = at.layout.joined(x.shape[0], at.counts(x.shape), at.layout.channels(x.shape))
     check_size(shape, x.dtype)
-    return jnp.zeros(shape, x.dtype) if 0 in shape else pool(widen(x), at).astype(x.dtype)
+    if 0 in shape:
+        return jnp.zeros(shape, x.dtype)
+    return _by_phases(widen(x), pool, at).astype(x.dtype)
+
+
+def _spatial_rank(x: Numbers) -> int:
+    if x.ndim - 2 not in FORMATS:
+        raise ValueError(
+            f"input has shape {x.shape}, but needs a batch, 1 to 3 spatial axes and channels."
+        )
+    return x.ndim - 2
 
 
 def _pool(
@@ -116,15 +148,12 @@ def _pool(
     strides: IntsLike,
     padding: Padding,
     data_format: str | None,
+    dilations: Shape | None = None,
 ) -> Array:
-    if rank not in FORMATS:
-        raise ValueError(
-            f"input has shape {x.shape}, but needs a batch, 1 to 3 spatial axes and channels."
-        )
     layout = Layout.of(data_format, rank)
     layout.check(x.shape, "input")
     sizes, steps = layout.steps(ksize, "ksize"), layout.steps(strides, "strides")
-    at = window(layout, x.shape, sizes, steps, padding, may_be_explicit=pool is _largest)
+    at = window(layout, x.shape, sizes, steps, padding, dilations, may_be_explicit=pool is _largest)
     if not isinstance(padding, str) and any(
         max(pad) >= n for pad, n in zip(at.pads, sizes, strict=True)
     ):
@@ -137,7 +166,7 @@ def _pool_op(rank: int, is_max: bool) -> Callable[[Function], Function]:
     lengths, pads = (4, 3)[:rank], [[0, 0], *[[1, 0]] * rank, [0, 0]]
     return op(
         "reduce_same" if is_max else "reduce_float",
-        SIGNED + named("uint8 uint16") + FLOAT if is_max else FLOAT,
+        _MAX_DTYPES if is_max else FLOAT,
         lambda array: [
             (array(2, *lengths, 2), 3, 2, "SAME"),
             (
@@ -187,7 +216,7 @@ def max_pool(
         >>> tfops.nn.max_pool([[[1], [5], [-2]]], 2, 2, "SAME").ravel()
         Array([ 5, -2], dtype=int32)
     """
-    return _pool(_largest, input, input.ndim - 2, ksize, strides, padding, data_format)
+    return _pool(_largest, input, _spatial_rank(input), ksize, strides, padding, data_format)
 
 
 @_pool_op(rank=1, is_max=True)
@@ -294,7 +323,7 @@ def avg_pool(
         >>> tfops.nn.avg_pool([[[1.0], [5], [8]]], 2, 2, "SAME").ravel()
         Array([3., 8.], dtype=float32)
     """
-    return _pool(_mean, input, input.ndim - 2, ksize, strides, padding, data_format)
+    return _pool(_mean, input, _spatial_rank(input), ksize, strides, padding, data_format)
 
 
 @_pool_op(rank=1, is_max=False)
@@ -362,3 +391,78 @@ def avg_pool2d(
         Array([2. , 5.5], dtype=float32)
     """
     return _pool(_mean, input, 2, ksize, strides, padding, data_format)
+
+
+def _each_axis(value: IntsLike, argument: str, rank: int) -> Shape:
+    entries = static_ints(value, argument)
+    if len(entries) != rank or is_scalar(value):
+        raise ValueError(
+            f"{argument}={brief(value)} must be a list with a number for each of the {rank} "
+            "spatial axes of input."
+        )
+    return tuple(static_count(n, argument, 1) for n in entries)
+
+
+@op(
+    "reduce_same",
+    _MAX_DTYPES,
+    lambda array: [
+        (array(2, 4, 3, 2), [3, 2], "MAX", [2, 1], "SAME"),
+        (array(1, 5, 4, 2), [2, 2], "MAX", None, "VALID", "NHWC", [2, 3]),
+        (array(2, 5, 2), [2], "AVG" if array.dtype in FLOAT else "MAX", None, "VALID", None, [2]),
+        (array(1, 2, 4, 3), [2, 2], "MAX", None, "VALID", "NCHW"),
+    ],
+    at="nn",
+)
+def pool(
+    input: Numbers,
+    window_shape: IntsLike,
+    pooling_type: str,
+    strides: IntsLike | None = None,
+    padding: Padding = "VALID",
+    data_format: str | None = None,
+    dilations: IntsLike | None = None,
+    name: str | None = None,
+) -> Array:
+    """The largest element or the mean of each window of `input`, which may be dilated.
+
+    It is `max_pool` or `avg_pool`, except that the strides are 1 by default, and cannot be longer
+    than the window. All arguments but `input` must be static.
+
+    Args:
+        input: An array with a batch axis, 1 to 3 spatial axes and the channels.
+        window_shape: The size of the window, with a number for each spatial axis.
+        pooling_type: "MAX", or for floats also "AVG".
+        strides: The steps between windows, one for each spatial axis. None is 1 for each.
+        padding: "VALID" for none, or "SAME" for enough to give `ceil(length / stride)` results.
+            "MAX" also takes pairs, as `max_pool` does.
+        data_format: "NWC", "NHWC" or "NDHWC" for the channels last, or "NCW", "NCHW" or "NCDHW" for
+            the channels first, to suit the rank of `input`. With None they are last.
+        dilations: The distances between a window's elements, in the form of `strides`. If any is
+            above 1, the strides must be 1 and the padding "VALID".
+        name: Opens a `jax.named_scope`.
+
+    Returns:
+        An array with the dtype and format of `input`, and an entry for each window and channel.
+
+    Examples:
+        >>> tfops.nn.pool([[[1], [5], [2], [3]]], [2], "MAX", dilations=[2]).ravel()
+        Array([2, 5], dtype=int32)
+    """
+    is_max = static_choice(pooling_type, ("MAX", "AVG"), "pooling_type") == "MAX"
+    if not is_max:
+        require(input.dtype, FLOAT, "input", 'A mean needs floats, but "MAX" takes integers.')
+    rank = _spatial_rank(input)
+    sizes = _each_axis(window_shape, "window_shape", rank)
+    steps = (1,) * rank if strides is None else _each_axis(strides, "strides", rank)
+    rates = (1,) * rank if dilations is None else _each_axis(dilations, "dilations", rank)
+    if any(step > size for step, size in zip(steps, sizes, strict=True)):
+        raise ValueError(
+            f"strides={[*steps]} cannot be longer than window_shape={[*sizes]}. nn.max_pool and "
+            "nn.avg_pool take any strides."
+        )
+    is_valid = isinstance(padding, str) and padding.upper() == "VALID"
+    if {*rates} != {1} and not (is_valid and {*steps} == {1}):
+        raise ValueError(f'dilations={[*rates]} needs strides of 1 and padding="VALID".')
+    reduce = _largest if is_max else _mean
+    return _pool(reduce, input, rank, sizes, steps, padding, data_format, rates)

@@ -20,7 +20,14 @@ from tfops._ops.activations import (
 )
 from tfops._ops.activations import silu as swish
 from tfops._ops.blocks import depth_to_space, space_to_depth
-from tfops._ops.convolutions import conv1d, conv2d, conv2d_transpose, conv3d, depthwise_conv2d
+from tfops._ops.convolutions import (
+    conv1d,
+    conv2d,
+    conv2d_transpose,
+    conv3d,
+    convolution,
+    depthwise_conv2d,
+)
 from tfops._ops.layers import batch_normalization, bias_add, embedding_lookup
 from tfops._ops.losses import (
     sigmoid_cross_entropy_with_logits,
@@ -28,7 +35,15 @@ from tfops._ops.losses import (
     sparse_softmax_cross_entropy_with_logits,
 )
 from tfops._ops.order import top_k
-from tfops._ops.pools import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
+from tfops._ops.pools import (
+    avg_pool,
+    avg_pool1d,
+    avg_pool2d,
+    max_pool,
+    max_pool1d,
+    max_pool2d,
+    pool,
+)
 from tfops._ops.reduce import l2_loss, l2_normalize, moments
 from tfops._ops.unary import tanh
 from tfops.nn import experimental
@@ -43,6 +58,7 @@ __all__ = [
     "conv2d",
     "conv2d_transpose",
     "conv3d",
+    "convolution",
     "depth_to_space",
     "depthwise_conv2d",
     "elu",
@@ -58,6 +74,7 @@ __all__ = [
     "max_pool1d",
     "max_pool2d",
     "moments",
+    "pool",
     "relu",
     "relu6",
     "selu",

@@ -24,6 +24,7 @@ __all__ = [
     "conv2d",
     "conv2d_transpose",
     "conv3d",
+    "convolution",
     "depth_to_space",
     "depthwise_conv2d",
     "elu",
@@ -39,6 +40,7 @@ __all__ = [
     "max_pool1d",
     "max_pool2d",
     "moments",
+    "pool",
     "relu",
     "relu6",
     "selu",
@@ -129,6 +131,15 @@ def conv3d(
     dilations: IntsLike | None = None,
     name: str | None = None,
 ) -> Array: ...
+def convolution(
+    input: ArrayLike,
+    filters: ArrayLike,
+    strides: IntsLike | None = None,
+    padding: Padding = "VALID",
+    data_format: str | None = None,
+    dilations: IntsLike | None = None,
+    name: str | None = None,
+) -> Array: ...
 @overload
 def depth_to_space(
     input: StringsLike,
@@ -201,6 +212,16 @@ def moments(
     keepdims: bool = False,
     name: str | None = None,
 ) -> tuple[Array, Array]: ...
+def pool(
+    input: ArrayLike,
+    window_shape: IntsLike,
+    pooling_type: str,
+    strides: IntsLike | None = None,
+    padding: Padding = "VALID",
+    data_format: str | None = None,
+    dilations: IntsLike | None = None,
+    name: str | None = None,
+) -> Array: ...
 def relu(features: ArrayLike, name: str | None = None) -> Array: ...
 def relu6(features: ArrayLike, name: str | None = None) -> Array: ...
 def selu(features: ArrayLike, name: str | None = None) -> Array: ...

@@ -453,6 +453,15 @@ def nn_conv3d(
     dilations: Any = None,
     name: Any = None,
 ) -> Tensor: ...
+def nn_convolution(
+    input: Any,
+    filters: Any,
+    strides: Any = None,
+    padding: Any = ...,
+    data_format: Any = None,
+    dilations: Any = None,
+    name: Any = None,
+) -> Tensor: ...
 def nn_depth_to_space(
     input: Any, block_size: Any, data_format: Any = ..., name: Any = None
 ) -> Tensor: ...
@@ -491,6 +500,16 @@ def nn_max_pool2d(
 def nn_moments(
     x: Any, axes: Any, shift: Any = None, keepdims: Any = ..., name: Any = None
 ) -> tuple[Tensor, Tensor]: ...
+def nn_pool(
+    input: Any,
+    window_shape: Any,
+    pooling_type: Any,
+    strides: Any = None,
+    padding: Any = ...,
+    data_format: Any = None,
+    dilations: Any = None,
+    name: Any = None,
+) -> Tensor: ...
 def nn_relu(features: Any, name: Any = None) -> Tensor: ...
 def nn_relu6(features: Any, name: Any = None) -> Tensor: ...
 def nn_selu(features: Any, name: Any = None) -> Tensor: ...

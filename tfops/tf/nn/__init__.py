@@ -17,6 +17,7 @@ from tfops._tf.functions.ops import nn_conv1d as conv1d
 from tfops._tf.functions.ops import nn_conv2d as conv2d
 from tfops._tf.functions.ops import nn_conv2d_transpose as conv2d_transpose
 from tfops._tf.functions.ops import nn_conv3d as conv3d
+from tfops._tf.functions.ops import nn_convolution as convolution
 from tfops._tf.functions.ops import nn_depth_to_space as depth_to_space
 from tfops._tf.functions.ops import nn_depthwise_conv2d as depthwise_conv2d
 from tfops._tf.functions.ops import nn_elu as elu
@@ -30,6 +31,7 @@ from tfops._tf.functions.ops import nn_max_pool as max_pool
 from tfops._tf.functions.ops import nn_max_pool1d as max_pool1d
 from tfops._tf.functions.ops import nn_max_pool2d as max_pool2d
 from tfops._tf.functions.ops import nn_moments as moments
+from tfops._tf.functions.ops import nn_pool as pool
 from tfops._tf.functions.ops import nn_relu as relu
 from tfops._tf.functions.ops import nn_relu6 as relu6
 from tfops._tf.functions.ops import nn_selu as selu
@@ -61,6 +63,7 @@ __all__ = [
     "conv2d",
     "conv2d_transpose",
     "conv3d",
+    "convolution",
     "depth_to_space",
     "depthwise_conv2d",
     "dropout",
@@ -77,6 +80,7 @@ __all__ = [
     "max_pool1d",
     "max_pool2d",
     "moments",
+    "pool",
     "relu",
     "relu6",
     "selu",
