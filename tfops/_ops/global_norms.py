@@ -138,12 +138,13 @@ def clip_by_global_norm(
     # A Python number keeps all its digits for float64, and need not fit in float16.
     is_double = any(x.dtype == np.float64 for x in arrays.values())
     wide = np.dtype(np.float64) if is_double else FLOAT32
-    limit = convert(clip_norm, "clip_norm", wide if type(clip_norm) in (int, float) else None)
+    limit: Any = convert(clip_norm, "clip_norm", wide if type(clip_norm) in (int, float) else None)
     require(limit.dtype, REAL, "clip_norm")
     for key, x in {"clip_norm": limit, "use_norm": norm}.items():
         if x is not None and x.ndim:
             raise ValueError(f"{key} must be a scalar, but has shape {x.shape}.")
     check_each(limit, lambda x: x >= 0, "clip_norm", "{} must be 0 or more.")
     scaled, norm = _clipped([*arrays.values()], limit, norm)
-    results: Any = iter(scaled)
-    return [x if x is None else next(results) for x in t_list], norm
+    each = iter(scaled)
+    results: list[Any] = [x if x is None else next(each) for x in t_list]
+    return results, norm

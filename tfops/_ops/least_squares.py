@@ -72,7 +72,8 @@ def _by_normal_equations(matrix: Array, rhs: Array, l2: Array) -> Array:
     gram = _product(_adjoint(a), a) if is_tall else _product(a, _adjoint(a))
     eye = lax.expand_dims(jnp.eye(gram.shape[-1], dtype=a.dtype), range(a.ndim - 2))
     # The barrier keeps XLA from squaring `scale`, which could overflow.
-    factor = lax.linalg.cholesky(gram + times(eye, lax.optimization_barrier(l2 * scale) * scale))
+    gram += times(eye, lax.optimization_barrier(l2 * scale) * scale)
+    factor = lax.linalg.cholesky(gram, symmetrize_input=False)
 
     def solved(y: Array) -> Array:
         lower = jnp.broadcast_to(factor, (*y.shape[:-2], *factor.shape[-2:]))
