@@ -228,7 +228,7 @@ def test_a_whole_quotient_is_exact(divide):
 
 
 # No exact result is expected of these, and TensorFlow's softmax multiplies by a reciprocal too.
-INEXACT_ANYWAY = ("nn.softmax", "nn.gelu", "nn.log_poisson_loss", "random.")
+INEXACT_ANYWAY = ("linalg.lstsq", "nn.softmax", "nn.gelu", "nn.log_poisson_loss", "random.")
 
 
 def divisions_by_a_scalar(function, arrays):

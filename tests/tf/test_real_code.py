@@ -16,6 +16,7 @@ pytestmark = pytest.mark.heavy
 
 # For each function that cannot be ported, what its error must say.
 REFUSED = {
+    "augment.equalize": "where: condition is traced",
     "box_list_ops.boolean_mask": "JAX needs every shape at compile time",
     "augment._apply_multi_bbox_augmentation_wrapper": "JAX needs every shape at compile time",
     # These ask a private part of TensorFlow whether its graph is XLA's.

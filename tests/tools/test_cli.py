@@ -23,7 +23,7 @@ def test_table_has_counts_by_family(cli):
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert status == 0
     assert "math.reduce_std declared cpu gpu tpu floats* complex*" in lines
-    assert "summary_stats 6" in lines
+    assert "summary_stats 7" in lines
 
 
 def test_json_rows(cli):
