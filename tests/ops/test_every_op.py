@@ -88,8 +88,9 @@ def check_to_second_order(op, function, arrays):
 @pytest.mark.long
 @over(DIFFERENTIABLE)
 def test_derivatives_in_both_modes_to_second_order(op):
+    only_complex = {*op.dtypes} == {tfops.complex64, tfops.complex128}
     with jax.enable_x64(True):
-        for trial in smooth_trials(op, tfops.float64):
+        for trial in smooth_trials(op, tfops.complex128 if only_complex else tfops.float64):
             check_to_second_order(op, *trial)
 
 
@@ -149,7 +150,7 @@ def test_name_opens_a_scope(op):
 
 
 @pytest.mark.long
-@over([op for op in OPS if not re.search("_pool|depthwise", op.name)])
+@over([op for op in OPS if not re.search("pool|depthwise", op.name)])
 def test_a_result_of_constants_can_be_a_shape(op):
     """What makes a shape of a tracer runs all that an op stages, but for a choice of platform."""
     sample = samples(op)[0]

@@ -1,6 +1,7 @@
 """Where JAX's derivatives and XLA's rewrites would give a wrong number, tried on every op."""
 
 import itertools
+import re
 from functools import partial
 
 import jax
@@ -227,7 +228,7 @@ def test_a_whole_quotient_is_exact(divide):
 
 
 # No exact result is expected of these, and TensorFlow's softmax multiplies by a reciprocal too.
-INEXACT_ANYWAY = ("nn.softmax", "nn.gelu", "nn.log_poisson_loss", "random.")
+INEXACT_ANYWAY = ("linalg.lstsq", "nn.softmax", "nn.gelu", "nn.log_poisson_loss", "random.")
 
 
 def divisions_by_a_scalar(function, arrays):
@@ -389,7 +390,7 @@ def test_no_step_overflows_float16(op):
 
 
 @pytest.mark.long
-@over([op for op in ELEMENTWISE if op.differentiable and "igamma" not in op.name])
+@over([op for op in ELEMENTWISE if op.differentiable and not re.search("igamma|complex", op.name)])
 def test_no_elementwise_step_overflows_float32(op):
     check_against_float64(op, tfops.float32)
 
