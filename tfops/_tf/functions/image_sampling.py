@@ -1,4 +1,4 @@
-"""The stateful random ops of `tf.image`, on seeds from the key given to `port`."""
+"""The stateful random ops of `tf.image`."""
 
 import functools
 from typing import Any
@@ -26,7 +26,7 @@ def sample_distorted_bounding_box(
 ) -> Any:
     """Draws a crop of a random shape, size and place that holds enough of one of `bounding_boxes`.
 
-    It draws from the key of `tfops.port(function, random=True)`, and raises `ValueError` with none.
+    It draws from the global seed, or inside `tfops.port(function, random=True)` from the key.
     Under `jax.jit` the crop's size is traced, so `tf.slice` cannot take it. Pass `bboxes[0]` to
     `tf.image.crop_and_resize` instead.
 

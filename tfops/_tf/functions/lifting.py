@@ -31,7 +31,7 @@ from tfops._tf.state.runtime_checks import Checker
 from tfops._tf.values import conversion, offsets
 from tfops._tf.values.dtype_objects import WIDENED
 from tfops._tf.values.tensor import Origin, Tensor, dtype_of, in_dtype, static_value, wrap
-from tfops._tf.values.tensor_shape import Dimension, TensorShape
+from tfops._tf.values.tensor_shape import Dimension, OldLength, TensorShape
 
 _PYTHON = frozenset({bool, int, float, complex, str, bytes})
 _NUMPY = (np.ndarray, np.generic)
@@ -116,8 +116,7 @@ def lift(
             origin = call.shared_origin(only_moves)
         kept = INT64 if _is_int64(dtype) or (dtype is None and is_wide and follows_data) else None
         if isinstance(result, list | tuple):
-            tensors = (wrap(in_dtype(y, kept), origin) for y in result)
-            return type(result)(*tensors) if hasattr(result, "_fields") else type(result)(tensors)
+            return _wrap_each(result, kept, origin)
         tensor = wrap(in_dtype(result, kept), origin)
         if name in _CONVERSIONS and args and _is_alike(args[0], tensor):
             return args[0]  # As in TensorFlow, so that a tape which watches one watches both.
@@ -134,6 +133,14 @@ def _is_alike(x: Any, y: Tensor) -> bool:
     """Whether `x` is a tensor that a tape could watch, with the type and origin of `y`."""
     is_smooth = type(x) is Tensor and recording.is_smooth(x._value) and not x._value.weak_type
     return is_smooth and (x.dtype, x._origin) == (y.dtype, y._origin)
+
+
+def _wrap_each(result: Any, kept: Any, origin: Origin) -> Any:
+    """Several results, which may be nested or None, as those of `clip_by_global_norm` are."""
+    if not isinstance(result, list | tuple):
+        return None if result is None else wrap(in_dtype(result, kept), origin)
+    tensors = (_wrap_each(y, kept, origin) for y in result)
+    return type(result)(*tensors) if hasattr(result, "_fields") else type(result)(tensors)
 
 
 class _Call(NamedTuple):
@@ -227,7 +234,7 @@ def _unwrap(x: Any, operands: list[Any], dtype: Any = None) -> Any:
         if len(lengths) > MAX_DEPTH or math.prod(lengths) > MAX_ELEMENTS:
             return x  # For the op to refuse.
         return [_unwrap(entry, operands, dtype) for entry in x]
-    if isinstance(x, Dimension):
+    if isinstance(x, Dimension | OldLength):
         x = x.value
     operands.append(x)
     return x

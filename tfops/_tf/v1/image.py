@@ -4,7 +4,9 @@ import functools
 from typing import Any
 
 from tfops._core.public import public
-from tfops._tf.functions import ops
+from tfops._static.arguments import static_int
+from tfops._tf.functions import image_sampling, ops
+from tfops._tf.functions.lifting import unwrap
 from tfops._tf.v1.declarations import V1, add_aliases, named, replacing, with_v1_arguments
 from tfops._tf.values.tensor import Tensor
 
@@ -107,3 +109,34 @@ def extract_image_patches(
 
 
 add_aliases("image.resize", "image.resize_images")
+
+
+@replacing("image.sample_distorted_bounding_box")
+def sample_distorted_bounding_box(
+    image_size: Any,
+    bounding_boxes: Any,
+    seed: int | None = None,
+    seed2: int | None = None,
+    min_object_covered: Any = 0.1,
+    aspect_ratio_range: Any = None,
+    area_range: Any = None,
+    max_attempts: int | None = None,
+    use_image_if_no_bounding_boxes: bool | None = None,
+    name: str | None = None,
+) -> Any:
+    """Calls `tf.image.sample_distorted_bounding_box`, with one seed made of `seed` and `seed2`."""
+    if seed2 is not None:
+        first = 0 if seed is None else static_int(unwrap(seed), "seed")
+        # An odd factor with well mixed bits keeps pairs of small seeds apart.
+        seed = (first + static_int(unwrap(seed2), "seed2") * 0x9E3779B97F4A7C15) % 2**63
+    return image_sampling.sample_distorted_bounding_box(
+        image_size,
+        bounding_boxes,
+        seed,
+        min_object_covered,
+        aspect_ratio_range,
+        area_range,
+        max_attempts,
+        use_image_if_no_bounding_boxes,
+        name,
+    )

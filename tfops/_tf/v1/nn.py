@@ -46,6 +46,17 @@ conv2d_transpose = _with_v1_arguments(
     value="input",
     filter="filters",
 )
+convolution = _with_v1_arguments(
+    "nn.convolution",
+    "input filter padding strides dilation_rate name data_format filters dilations",
+    filter="filters",
+    dilation_rate="dilations",
+)
+pool = _with_v1_arguments(
+    "nn.pool",
+    "input window_shape pooling_type padding dilation_rate strides name data_format dilations",
+    dilation_rate="dilations",
+)
 depthwise_conv2d = _with_v1_arguments(
     "nn.depthwise_conv2d",
     "input filter strides padding rate name data_format dilations",

@@ -38,7 +38,6 @@ from tfops._tf.extras.switches import enable_v2_behavior as enable_eager_executi
 from tfops._tf.extras.switches import enable_v2_behavior as enable_resource_variables
 from tfops._tf.extras.switches import enable_v2_behavior as enable_tensor_equality
 from tfops._tf.extras.switches import enable_v2_behavior as enable_v2_behavior
-from tfops._tf.extras.switches import enable_v2_behavior as enable_v2_tensorshape
 from tfops._tf.extras.switches import resource_variables_enabled as control_flow_v2_enabled
 from tfops._tf.extras.switches import (
     resource_variables_enabled as executing_eagerly_outside_functions,
@@ -165,7 +164,9 @@ from tfops._tf.v1.top_level import cond as cond
 from tfops._tf.v1.top_level import constant as constant
 from tfops._tf.v1.top_level import convert_to_tensor as convert_to_tensor
 from tfops._tf.v1.top_level import count_nonzero as count_nonzero
+from tfops._tf.v1.top_level import disable_v2_tensorshape as disable_v2_tensorshape
 from tfops._tf.v1.top_level import div as div
+from tfops._tf.v1.top_level import enable_v2_tensorshape as enable_v2_tensorshape
 from tfops._tf.v1.top_level import expand_dims as expand_dims
 from tfops._tf.v1.top_level import gather as gather
 from tfops._tf.v1.top_level import gather_nd as gather_nd

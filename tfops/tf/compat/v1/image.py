@@ -20,6 +20,7 @@ from tfops._tf.v1.image import resize_area as resize_area
 from tfops._tf.v1.image import resize_bicubic as resize_bicubic
 from tfops._tf.v1.image import resize_bilinear as resize_bilinear
 from tfops._tf.v1.image import resize_nearest_neighbor as resize_nearest_neighbor
+from tfops._tf.v1.image import sample_distorted_bounding_box as sample_distorted_bounding_box
 
 if MYPY:
     from tfops.tf.image import *  # type: ignore[assignment, no-redef, unused-ignore]

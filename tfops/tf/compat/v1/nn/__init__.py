@@ -19,10 +19,12 @@ from tfops._tf.v1.nn import conv1d as conv1d
 from tfops._tf.v1.nn import conv2d as conv2d
 from tfops._tf.v1.nn import conv2d_transpose as conv2d_transpose
 from tfops._tf.v1.nn import conv3d as conv3d
+from tfops._tf.v1.nn import convolution as convolution
 from tfops._tf.v1.nn import depth_to_space as depth_to_space
 from tfops._tf.v1.nn import depthwise_conv2d as depthwise_conv2d
 from tfops._tf.v1.nn import embedding_lookup as embedding_lookup
 from tfops._tf.v1.nn import max_pool as max_pool
+from tfops._tf.v1.nn import pool as pool
 from tfops._tf.v1.nn import softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits
 from tfops._tf.v1.nn import (
     softmax_cross_entropy_with_logits_v2 as softmax_cross_entropy_with_logits_v2,
