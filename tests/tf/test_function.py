@@ -11,6 +11,7 @@ import pytest
 import tfops
 from layer import same_outcome
 from support import A, same
+from tfops._tf.state import raising
 
 t = tfops.tf
 X = A(3, dtype="f") + 1
@@ -120,6 +121,8 @@ def test_arguments_that_may_change_are_read_at_each_call():
     t.function(lambda cache, x: cache.update(x=x + 1))(cache, X)
     same(cache["x"], X + 1)
     same([double(Batch(t.constant(x))) for x in (X, -X)], [2 * X, -2 * X])
+    array, stack = t.TensorArray(t.float32, 1), t.function(lambda array: array.stack())
+    same([stack(array.write(0, x)) for x in (X, -X)], [X[None], -X[None]])
 
 
 def test_an_error_in_the_function_is_raised_and_not_remembered(caplog):
@@ -150,12 +153,43 @@ def test_a_failed_check_raises_assigns_nothing_and_leaves_no_trace():
     assert (float(pick(X, t.constant(1))), int(calls)) == (2, 1)
 
 
-def test_a_large_program_raises_at_the_call_that_fails():
-    step = t.function(lambda x, i: t.gather(x @ x @ x, i), jit_compile=True)
+@pytest.mark.parametrize(
+    "pick",
+    [
+        lambda x, i: t.gather(x @ x, i),
+        lambda x, i: t.gather(x @ x, t.cast(i, t.int64)),
+        lambda x, i: t.cond(x[0, 0] > 0, lambda: t.gather(x @ x, i), lambda: x[0]),
+    ],
+    ids=["int32", "int64", "in a branch"],
+)
+def test_a_large_program_raises_at_the_call_that_fails(pick):
+    step, x = t.function(pick, jit_compile=True), t.ones([300, 300])
     with pytest.raises(t.errors.InvalidArgumentError, match="gather"):
-        step(t.ones([300, 300]), t.constant(300))
+        step(x, t.constant(300))
     jax.effects_barrier()
-    assert step(t.ones([300, 300]), t.constant(0))[0] == 300**2
+    assert step(x, t.constant(0))[0] == 300
+
+
+def test_a_check_stops_a_loop_that_would_not_end():
+    def find(x, wanted):
+        return t.while_loop(lambda i: t.gather(x, i) != wanted, lambda i: (i + 1,), (0,))
+
+    with pytest.raises(t.errors.InvalidArgumentError, match="gather"):
+        t.function(find, jit_compile=True)(X, t.constant(9.0))
+
+
+def test_checks_that_hold_need_no_callback(monkeypatch):
+    """With one, JAX would leave its fast path, and a step with many variables take thrice as long."""
+    table = t.Variable(A(3, 2, dtype="f"))
+
+    @t.function(jit_compile=True)
+    def step(labels):
+        with t.GradientTape() as tape:
+            loss = t.nn.sparse_softmax_cross_entropy_with_logits(labels, t.gather(table, labels))
+        return tape.gradient(loss, table)
+
+    monkeypatch.delattr(raising, "call_on_each_device")
+    assert step(np.int64([0, 1])).shape == [3, 2]
 
 
 def draws():
@@ -189,6 +223,20 @@ def test_a_variable_that_is_drawn_at_the_first_call_keeps_its_value():
     first = read()
     same([read(), made], [first, first])
     assert len({*np.ravel(first)}) == 6
+
+
+def test_a_variable_that_is_drawn_in_a_loop_needs_only_one_eager_call(caplog):
+    made, is_eager = [], []
+
+    def body(i, x):
+        made.extend(t.Variable(t.random.normal([3])) for _ in range(1 - len(made)))
+        is_eager.append(t.executing_eagerly())
+        return i + 1, x + made[0]
+
+    step = t.function(lambda x, n: t.while_loop(lambda i, _: i < n, body, (0, x))[1])
+    results = [step(X, t.constant(1)) for _ in range(3)]
+    same(results, [X + made[0].numpy()] * 3)
+    assert is_eager.count(True) == 1 and not caplog.text
 
 
 def test_a_function_does_not_keep_its_instance_alive():

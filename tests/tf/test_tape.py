@@ -425,20 +425,17 @@ def _is_float(x):
 
 
 def _differentiable_samples(op):
-    trials = [
-        Trial.of(op.function, sample, _is_float) for sample in every_op.samples(op, "float32")
-    ]
-    return [(at, *trial) for at, trial in enumerate(trials) if trial[1]]
+    """Up to three. Under `tfops.tf`, a `size` that cuts the result short would raise."""
+    samples = (each for each in every_op.samples(op, "float32") if "size" not in each.keywords)
+    return [each for each in samples if Trial.of(op.function, each, _is_float)[1]][:3]
 
 
-@pytest.mark.heavy_after(4)
-@pytest.mark.parametrize("mode", ["eager", "constants in a function"])
+@pytest.mark.heavy_after(2)
 @every_op.over([op for op in tfops.ops(dtype="float32") if _differentiable_samples(op)])
-def test_each_op_has_the_gradient_that_jax_finds(op, mode, quick_compiles):
-    """An op that reads a value on the host, where it can, would hide that from the tape."""
-    samples = every_op.samples(op, "float32")
-    for at, _, arrays in _differentiable_samples(op)[:3]:
-        lifted, _ = Trial.of(every_op.namesake(t, op), samples[at], _is_float)
+def test_each_op_has_the_gradient_that_jax_finds(op, quick_compiles):
+    """An op that read a constant on the host, eagerly or traced, would hide that from the tape."""
+    for sample in _differentiable_samples(op):
+        lifted, arrays = Trial.of(every_op.namesake(t, op), sample, _is_float)
 
         def loss(*xs, lifted=lifted):
             floats = [y for y in t.nest.flatten(lifted(*xs)) if y.dtype == t.float32]
@@ -449,4 +446,4 @@ def test_each_op_has_the_gradient_that_jax_finds(op, mode, quick_compiles):
             return gradient(t, loss, *map(t.constant, arrays), unconnected_gradients="zero")[1]
 
         expected = jax.grad(tfops.port(loss), range(len(arrays)))(*map(jnp.asarray, arrays))
-        same_trees(taped() if mode == "eager" else t.function(taped)(), expected)
+        same_trees([taped(), t.function(taped)()], [expected] * 2)

@@ -53,6 +53,8 @@ test_networks = as_tensorflow(
         conv2d=lambda v, x, w: v.nn.conv2d(x, filter=w, strides=[1, 2, 2, 1], padding="SAME"),
         conv1d=lambda v, x, w: v.nn.conv1d(x[0], w[0], 1, "VALID", True, "NHWC"),
         depthwise=lambda v, x, w: v.nn.depthwise_conv2d(x, w, [1] * 4, "SAME", rate=[2, 2]),
+        convolution=lambda v, x, w: v.nn.convolution(x, w, "SAME", None, [2, 1]),
+        pool=lambda v, x, w: v.nn.pool(x, [2, 2], "AVG", "VALID", [1, 2]),
         pools=lambda v, x, w: [
             f(value=x, ksize=2, strides=2, padding="SAME") for f in (v.nn.max_pool, v.nn.avg_pool)
         ],

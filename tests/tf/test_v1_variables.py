@@ -223,6 +223,18 @@ def test_regularizers_follow_the_variables():
     assert [float(losses(scope)) for scope in (None, "a", "c")] == [5, 2, 0]
 
 
+def test_lengths_have_a_value_when_asked_to():
+    x = t.constant(X)
+    v1.disable_v2_tensorshape()
+    try:
+        assert [x.shape[-1].value, *(length.value for length in x.shape)] == [3, 2, 3]
+        tiled = t.function(lambda x: t.tile(x, [x.shape[0], 1])[: x.shape[1]] * x.shape[0])(x)
+        same_trees([tiled, model(x)], [2 * X[[0, 1, 0]], by_hand(X)])
+    finally:
+        v1.enable_v2_tensorshape()
+    assert type(x.shape[0]) is int
+
+
 INITIALIZERS = {
     "random_normal": lambda i: i.random_normal(1.0),
     "glorot_uniform": lambda i: i.glorot_uniform(),

@@ -22,7 +22,7 @@ class Observed:
 
 Observed._weakref = weakref.ref(Observed)  # type: ignore[attr-defined]
 with untraced():
-    _EAGER = core.get_opaque_trace_state()
+    EAGER = core.get_opaque_trace_state()
 with core.set_current_trace(Observed):  # type: ignore[arg-type]
     _OBSERVED = core.get_opaque_trace_state()
 
@@ -30,11 +30,11 @@ with core.set_current_trace(Observed):  # type: ignore[arg-type]
 def current_trace() -> Any:
     """A value that is equal only within one trace of one transformation."""
     trace = core.get_opaque_trace_state()
-    return _EAGER if trace == _OBSERVED else trace
+    return EAGER if trace == _OBSERVED else trace
 
 
 def is_eager() -> bool:
-    return current_trace() == _EAGER
+    return current_trace() == EAGER
 
 
 @fallback(lambda jaxpr, used: jaxpr.replace(outvars=[*itertools.compress(jaxpr.outvars, used)]))

@@ -21,9 +21,7 @@ State = dict[str, dict[str, Any]]
 class _Given(ledgers.Draft):
     """Has the values of the state, and refuses any other variable."""
 
-    def __init__(self, values: dict[Key, Any]) -> None:
-        super().__init__(values)
-        self._is_usable = True
+    stands_alone = True
 
     def first_read(self, key: Key) -> NoReturn:
         raise TypeError(

@@ -16,9 +16,10 @@ from tfops._arrays.strings import StringArray, storage
 from tfops._core.public import public
 from tfops._jax import programs
 from tfops._tf.control import carry, staging
+from tfops._tf.control.tensor_array import TensorArray
 from tfops._tf.functions import ops
 from tfops._tf.functions.spec import TensorSpec, conforming
-from tfops._tf.state import graph, keys, recording, scope
+from tfops._tf.state import graph, keys, ledgers, recording, scope
 from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, as_array, wrap
 
@@ -72,6 +73,8 @@ def _signature(x: Any, arrays: list[Any], objects: list[Any]) -> Hashable:
         return type(x), *((key, _signature(x[key], arrays, objects)) for key in x)
     if nest.is_nested(x):
         return type(x), *(_signature(each, arrays, objects) for each in x)
+    if isinstance(x, TensorArray):
+        raise NotCompilable("an argument is a TensorArray, which may change.")
     if conversion.is_variable(x) or (type(x).__hash__ is object.__hash__ and _is_weakly_held(x)):
         objects.append(x)
         return id(x)
@@ -145,6 +148,7 @@ class PolymorphicFunction:
         self.python_function, self.input_signature = func, input_signature
         self._must_compile, self._traces = must_compile, 0
         self._programs = _Cache()  # By the arguments' signature. None is for an eager call.
+        self._built = _Cache()  # The signatures that have had an eager call to make variables.
         self._replays = _Cache()  # For a method, by its instance.
         self._has_warned = False
 
@@ -191,7 +195,9 @@ class PolymorphicFunction:
                 compiled = _compile(self._run, (args, kwargs), arrays)
                 self._programs.keep(signature, compiled, objects)
         except Exception as error:
-            if self._must_compile:
+            # A variable that is made in a traced branch or loop needs just this call to be eager.
+            is_building = isinstance(error, ledgers.TracedStart) and signature not in self._built
+            if self._must_compile and not is_building:
                 raise
             reason = " ".join(str(error).strip().splitlines()[:1])
         else:
@@ -199,8 +205,9 @@ class PolymorphicFunction:
             return self._run(*args, **kwargs) if program is None else program(arrays)
 
         result = self._run(*args, **kwargs)  # If this fails too, tracing was not to blame.
-        self._programs.keep(signature, None, objects)
-        self._warn(reason)
+        (self._built if is_building else self._programs).keep(signature, None, objects)
+        if not is_building:
+            self._warn(reason)
         return result
 
     def _run(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -249,6 +256,7 @@ def function(
     Each call reads and assigns the variables, and makes new random draws. Python's own side effects
     happen only while the function is traced. There is no autograph, so a function that needs a
     tensor's value, for an `if` or a shape, runs eagerly instead, and the logger "tfops" says why.
+    Tracing has then run the Python code up to that point, but has assigned and printed nothing.
     Under a JAX transformation or a `GradientTape`, the call is part of the code around it.
 
     Args:

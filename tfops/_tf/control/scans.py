@@ -34,7 +34,7 @@ def _rows(fn: Any, elems: Any, op: str, broadcast: bool = False) -> tuple[Any, A
         raise TypeError(f"{op}: fn must be a function, but is {brief(fn)}.")
     elems = nest.map_structure(ops.convert_to_tensor, elems)
     shapes = [x.shape for x in nest.flatten(elems)]
-    lengths = {shape[0] if shape.rank else None for shape in shapes}
+    lengths = {shape.as_list()[0] if shape.rank else None for shape in shapes}
     if broadcast and len(lengths) > 1:
         lengths.discard(1)
     if len(lengths) != 1 or None in lengths:

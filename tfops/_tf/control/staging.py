@@ -16,7 +16,7 @@ from tfops._jax import programs
 from tfops._jax.equations import Jaxpr
 from tfops._jax.interception import with_inputs_on_demand
 from tfops._jax.tracers import untraced
-from tfops._tf.state import keys, ledgers, scope, x64
+from tfops._tf.state import flagging, keys, ledgers, scope, x64
 from tfops._tf.state.errors import InvalidArgumentError
 from tfops._tf.state.ledgers import Key
 from tfops._tf.values.tensor_shape import TensorShape
@@ -30,6 +30,8 @@ Source = Callable[[Sequence[Any], ledgers.Ledger], Any]
 
 class _Inputs(ledgers.Draft):
     """Makes each variable that is read an input of the program."""
+
+    stands_alone = True
 
     def __init__(self, new_input: Callable[[Any, Source], Any]) -> None:
         super().__init__()
@@ -79,17 +81,32 @@ class Staged:
         program = self.jaxpr.jaxpr
         return jax.jit(lambda *operands: programs.run(program, (), operands))
 
-    def __call__(self, arguments: Sequence[Any]) -> list[jax.Array]:
-        """Runs the program. If a check fails, it raises TensorFlow's error and assigns nothing."""
-        ledger = ledgers.current()
+    @functools.cached_property
+    def _flagged(self) -> Callable[..., tuple[list[jax.Array], jax.Array]] | None:
+        program = self.jaxpr
+        if not (program.effects and flagging.can_flag(program)):
+            return None
+        return jax.jit(lambda *operands: flagging.flagged(program, operands))
+
+    def _run(self, operands: list[Any]) -> list[jax.Array]:
+        if self._flagged is not None:
+            results, all_hold = self._flagged(*operands)
+            if all_hold:  # Or else the program with the checks in it says which has failed.
+                return results
         try:
-            results = self._compiled(*[source(arguments, ledger) for source in self.sources])
+            results = self._compiled(*operands)
             if self.jaxpr.effects:
                 jax.effects_barrier()
         except (jax.errors.JaxRuntimeError, ValueError) as error:
             if failed := _FAILED_CHECK.match(str(error)):
                 raise InvalidArgumentError(None, None, failed[1].strip()) from None
             raise
+        return results
+
+    def __call__(self, arguments: Sequence[Any]) -> list[jax.Array]:
+        """Runs the program. If a check fails, it raises TensorFlow's error and assigns nothing."""
+        ledger = ledgers.current()
+        results = self._run([source(arguments, ledger) for source in self.sources])
         count = len(results) - len(self.assigned)
         for variable, array in zip(self.assigned, results[count:], strict=True):
             ledger.write(variable, array)
@@ -114,7 +131,7 @@ def stage(function: Callable[..., list[Any]], types: Sequence[Any]) -> Staged:
         ]
         key = keys.key_of(new_input(_SEED, lambda *_: keys.next_seed()))
         ledger = _Inputs(new_input)
-        ledger._is_usable, results = True, []
+        results = []
         try:
             with ledger.opened(), keys.drawing_from(key, is_graph=True, is_traced_afresh=False):
                 results = function(*arguments)

@@ -13,20 +13,25 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Self
 
-import jax
 import numpy as np
 from jax.core import Tracer
 
 from tfops._core.dtypes import is_kind
 from tfops._jax import programs
 from tfops._jax.interception import staging_frame
-from tfops._jax.primitives import Primitive, define, is_transposed, mapped_first
 from tfops._jax.tracers import untraced
+from tfops._static.arguments import known_now
 from tfops._tf.state import scope
+from tfops._tf.state.aliases import stand_in
 
+_BRIDGE = "tfops._tf.keras.bridge"
 _PURIFY = (
     "Use tfops.purify(model), which makes the variables arguments and results, or tf.function."
 )
+
+
+class TracedStart(TypeError):
+    """A variable is made from a value that is not known yet, where no program can compute it."""
 
 
 class Stored:
@@ -57,7 +62,7 @@ def keras_on_jax() -> Any:
 
 
 def keras_bridge() -> Any:
-    return keras_on_jax() and importlib.import_module("tfops._tf.keras.bridge")
+    return keras_on_jax() and (sys.modules.get(_BRIDGE) or importlib.import_module(_BRIDGE))
 
 
 class Ledger:
@@ -65,12 +70,12 @@ class Ledger:
 
     Attributes:
         frame: The staging of a program in which variables may be read, or None for eager code.
-        trace: The only trace in which they may be assigned, or None for eager code.
+        trace: The only trace in which they may be assigned.
         is_taped: Whether a gradient tape is recording.
     """
 
     frame: Any = None
-    trace: Any = None
+    trace: Any = programs.EAGER
     is_taped = False
 
     def read(self, variable: Any) -> Any:
@@ -85,8 +90,8 @@ class Ledger:
 
     def note_new(self, variable: Any, array: Any) -> None:
         """Gives a new variable its first value."""
-        if isinstance(array, Tracer):
-            raise TypeError(
+        if isinstance(array, Tracer) and (array := known_now(array)) is None:
+            raise TracedStart(
                 "a variable cannot start from a traced value here. Give it a function that makes "
                 "the value, or call the model once outside the transformation, branch or loop."
             )
@@ -138,11 +143,18 @@ class Reads(Relay):
 
 
 class Draft(Relay):
-    """Keeps the assignments of a traced body. Make it outside the trace, and open it inside."""
+    """Keeps the assignments of a traced body. Make it outside the trace, and open it inside.
+
+    Attributes:
+        stands_alone: Whether its values are operands of the program, so that none can go stale.
+    """
+
+    stands_alone = False
 
     def __init__(self, values: dict[Key, Any] | None = None) -> None:
         super().__init__()
-        self.values, self._is_usable = values or {}, self.parent.allows_reads()
+        self.values = values or {}
+        self._is_usable = self.stands_alone or self.parent.allows_reads()
         self.assigned: dict[Key, Any] = {}
 
     def read(self, variable: Any) -> Any:
@@ -159,10 +171,12 @@ class Draft(Relay):
     def note_new(self, variable: Any, array: Any) -> None:
         STORAGE.note_new(variable, array)
 
-    def opened(self) -> AbstractContextManager[Self]:  # type: ignore[override]
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Self]:
         if self._is_usable:
             self.frame, self.trace = staging_frame(), programs.current_trace()
-        return super().opened()
+        with super().opened():
+            yield self
 
 
 def _name(variable: Any) -> str:
@@ -180,12 +194,12 @@ def read(variable: Any) -> Any:
 
 def write(variable: Any, array: Any) -> None:
     ledger = current()
-    if not (programs.current_trace() == ledger.trace if ledger.trace else programs.is_eager()):
+    if programs.current_trace() != ledger.trace:
         raise TypeError(
             f"the variable {_name(variable)} is assigned under a JAX transformation or "
             f"tf.vectorized_map, which cannot give the new value back. {_PURIFY}"
         )
-    if ledger.trace and is_kind(array.dtype, np.inexact):
+    if not programs.is_eager() and is_kind(array.dtype, np.inexact):
         array = stand_in(ledger.read(variable), array)
     ledger.write(variable, array)
 
@@ -201,27 +215,3 @@ def outside() -> Iterator[None]:
     bridge = keras_bridge()
     with untraced(), scope.outermost(), bridge.lifted() if bridge else contextlib.nullcontext():
         yield
-
-
-def stand_in(old: Any, new: Any) -> Any:
-    """An array of its own with the value of `new`, whose gradient goes to `old`.
-
-    That is TensorFlow's assignment: each read of a variable adds to the variable's gradient, and
-    none flows to what was assigned.
-    """
-    return _stand_in_p.bind(old, new)
-
-
-def _stand_in(old: Any, new: Any) -> Any:
-    return new if isinstance(new, Tracer) else jax.device_put(new)  # This shares the buffer.
-
-
-_stand_in_p = Primitive("tfops_stand_in")
-define(
-    _stand_in_p,
-    _stand_in,
-    abstract_eval=lambda old, new: new,
-    jvp=lambda arrays, tangents: (stand_in(*arrays), tangents[0]),
-    transpose=lambda g, old, new: [g if is_transposed(old) else None, None],
-    batch=lambda arrays, axes: (stand_in(*mapped_first(arrays, axes)), 0),
-)

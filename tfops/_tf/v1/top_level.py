@@ -27,7 +27,7 @@ from tfops._tf.v1.declarations import (
     with_v1_arguments,
 )
 from tfops._tf.values.tensor import Tensor
-from tfops._tf.values.tensor_shape import TensorShape
+from tfops._tf.values.tensor_shape import OldLength, TensorShape
 
 _with_v1_arguments = functools.partial(with_v1_arguments, __name__)
 
@@ -283,6 +283,18 @@ def while_loop(
     options = {"back_prop": back_prop, "maximum_iterations": maximum_iterations, "name": name}
     result = loops.while_loop(cond, body, loop_vars, shape_invariants, **options)
     return result if return_same_structure else branches.unpacked(result)
+
+
+@public(V1)
+def disable_v2_tensorshape() -> None:
+    """Gives the integers in a shape a `value`, for code that writes `x.shape[0].value`."""
+    OldLength.is_on = True
+
+
+@public(V1)
+def enable_v2_tensorshape() -> None:
+    """Undoes `disable_v2_tensorshape`."""
+    OldLength.is_on = False
 
 
 @public(V1)

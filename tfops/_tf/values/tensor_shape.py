@@ -108,6 +108,17 @@ class Dimension:
         return "?" if self.value is None else str(self.value)
 
 
+class OldLength(int):
+    """A known length as TensorFlow 1 gave it, with a `value`."""
+
+    is_on = False  # Whether shapes give these.
+    value = property(int)
+
+
+def _as_given(length: Length) -> Any:
+    return OldLength(length) if OldLength.is_on and type(length) is int else length
+
+
 @public("tf")
 class TensorShape:
     """A list of the lengths of axes, any of which may be unknown.
@@ -243,14 +254,14 @@ class TensorShape:
         return len(self._known())
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._known())
+        return map(_as_given, self._known())
 
     def __bool__(self) -> bool:
         return self._dims is not None
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, slice):
-            return None if self._dims is None else self._dims[key]
+            return None if self._dims is None else _as_given(self._dims[key])
         if self._dims is not None:
             return TensorShape(self._dims[key])
         if key.step is not None:
@@ -285,7 +296,7 @@ class TensorShape:
 @public("tf.compat tf.compat.v1")
 def dimension_value(dimension: Any) -> Any:
     """Returns the integer or None in a `Dimension`. Anything else comes back as it is."""
-    return dimension.value if isinstance(dimension, Dimension) else dimension
+    return dimension.value if isinstance(dimension, Dimension | OldLength) else dimension
 
 
 @public("tf.compat tf.compat.v1")
