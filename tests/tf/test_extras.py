@@ -108,7 +108,7 @@ def test_each_test_has_the_same_seed_and_a_folder_of_its_own():
     assert existed and not os.path.exists(folder)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"] + ["complex64"] * hasattr(t.math, "conj"))
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64"])
 def test_compute_gradient(tf, dtype):
     x = (A(2, 2) * (1 + 2j if dtype == "complex64" else 1)).astype(dtype)
     ours, theirs = (

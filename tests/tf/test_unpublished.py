@@ -1,7 +1,7 @@
 """What the alias has of TensorFlow's private modules, beside TensorFlow's own."""
 
 import collections
-import importlib
+import importlib.util
 import operator
 import pickle
 import unittest
@@ -15,6 +15,7 @@ from tfops._tf.aliasing.proxies import Proxy
 
 ALIAS = Proxy("tensorflow", "")
 Pair = collections.namedtuple("Pair", "left right")
+Described = collections.namedtuple("Described", "shape dtype name")
 
 
 def private(t, path):
@@ -87,6 +88,7 @@ def test_nests(tf, use):
         lambda spec: spec([2], "int32", 0, 1) == spec([2], "int32", 0, 2),
         lambda spec: pickle.loads(pickle.dumps(spec([], "int32", 0, 1))).maximum,
         lambda spec: spec([2], "int32", 0, [1, 2, 3]),
+        lambda spec: repr(spec.from_spec(Described([1], np.dtype("int8"), "n"))),
         lambda spec: spec([2], "int32", None, 1),
     ],
 )
@@ -101,6 +103,20 @@ def test_our_functions_show_tensorflows_signatures(tf):
     for name in ("tile", "gather"):
         assert ours(getattr(ALIAS, name)) == theirs(getattr(tf, name))._replace(annotations={})
     assert ours(ALIAS.sets.difference) == theirs(tf.sets.difference)
+
+
+def test_a_call_is_bound_through_decorators(tf):
+    decorator = ALIAS.python.util.tf_decorator
+
+    class Net:
+        def call(self, x, state=(), **options): ...
+
+        wrapped = decorator.make_decorator(call, lambda *args, **kwargs: None)
+
+    net = Net()
+    ours, theirs = (private(t, "python.util.tf_inspect") for t in (tfops.tf, tf))
+    assert ours.getcallargs(net.wrapped, 1, a=2) == theirs.getcallargs(net.call, 1, a=2)
+    assert ours.getargspec(net.wrapped) == theirs.getargspec(net.call)
 
 
 def test_combinations_run_the_eager_cases_of_the_default_strategy():
@@ -120,3 +136,16 @@ def test_combinations_run_the_eager_cases_of_the_default_strategy():
     result = unittest.defaultTestLoader.loadTestsFromTestCase(Tests).run(unittest.TestResult())
     assert seen == [("test_it_test_mode_eager_size_05_strategy_Default", 0.5)]
     assert (result.testsRun, len(result.skipped), result.wasSuccessful()) == (4, 3, True)
+
+
+def test_a_layer_cannot_hold_weights_that_it_does_not_own():
+    if importlib.util.find_spec("keras") is None:
+        pytest.skip("Keras is not installed.")
+    layers = tfops.tf.keras.layers
+    holder, dense = layers.Layer(), layers.Dense(1)
+    untracked = ALIAS.python.trackable.base.no_automatic_dependency_tracking_scope
+    with untracked(holder):
+        holder.saved = {"layer": layers.Dense(1)}
+    dense.build([None, 2])
+    with pytest.raises(NotImplementedError, match="not built yet"), untracked(holder):
+        holder.saved = {"layer": dense}

@@ -79,7 +79,7 @@ _LIBRARIES = "jax.numpy jax.numpy.linalg jax.nn jax.ops jax.scipy.special jax.la
 
 
 def advice(path: str) -> str:
-    """What to do about a name below `tf`, such as "nn.pool"."""
+    """What to do about a name below `tf`, such as "linalg.svd"."""
     plain = path.removeprefix("compat.v1.").removeprefix("compat.v2.")
     if f"tfops.tf.compat.v1.{plain}" in SOURCES and not path.startswith("compat.v1."):
         return f"It is TensorFlow 1's: write tf.compat.v1.{plain}, or use `tfops run --v1`."

@@ -78,6 +78,7 @@ _EXTRAS = {
     "decorating": "python.util.deprecation python.util.tf_decorator python.util.tf_inspect",
     "gauges": "python.eager.monitoring",
     "shallow_nests": "python.util.nest",
+    "tracking": "python.trackable.base",
     "xla_ops": "compiler.tf2xla.python.xla",
 }
 EXTRAS = {

@@ -1,4 +1,4 @@
-"""TensorFlow 1's switches for TensorFlow 2's behaviour, which is always on here."""
+"""TensorFlow 1's calls that prepare for what always holds here, such as eager execution."""
 
 from tfops._core.public import public
 
@@ -12,7 +12,7 @@ def _others(names: str) -> str:
 @public(
     _V1,
     _others("""enable_control_flow_v2 enable_eager_execution enable_resource_variables
-        enable_tensor_equality enable_v2_tensorshape"""),
+        enable_tensor_equality"""),
 )
 def enable_v2_behavior() -> None:
     """Does nothing, since it is always on."""
@@ -25,3 +25,8 @@ def enable_v2_behavior() -> None:
 def resource_variables_enabled() -> bool:
     """Returns True, since TensorFlow 2's behaviour is always on."""
     return True
+
+
+@public(f"{_V1} {_V1}.initializers")
+def tables_initializer(name: str | None = None) -> None:
+    """Does nothing, as in TensorFlow's eager mode."""

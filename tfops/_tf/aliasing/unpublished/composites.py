@@ -8,6 +8,7 @@ import numpy as np
 
 from tfops._core.dtypes import DTypeLike
 from tfops._tf.functions.spec import TensorSpec, TypeSpec
+from tfops._tf.values.dtype_objects import as_dtype
 from tfops._tf.values.tensor import Tensor
 from tfops._tf.values.tensor_shape import TensorShape
 
@@ -48,9 +49,10 @@ class BoundedTensorSpec(TensorSpec):
     @classmethod
     def from_spec(cls, spec: Any, name: str | None = None) -> "BoundedTensorSpec":
         """A spec without bounds gets those of its dtype."""
-        low = spec.minimum if hasattr(spec, "minimum") else spec.dtype.min
-        high = spec.maximum if hasattr(spec, "maximum") else spec.dtype.max
-        return cls(spec.shape, spec.dtype, low, high, name or spec.name)
+        dtype = as_dtype(spec.dtype)
+        low = spec.minimum if hasattr(spec, "minimum") else dtype.min
+        high = spec.maximum if hasattr(spec, "maximum") else dtype.max
+        return cls(spec.shape, dtype, low, high, name or spec.name)
 
     def _serialize(self) -> tuple[Any, ...]:
         return self.shape, self.dtype, self.minimum, self.maximum, self.name

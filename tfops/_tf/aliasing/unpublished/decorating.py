@@ -5,7 +5,7 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable
-from inspect import Parameter, getcallargs, getdoc, getmro, isclass, signature  # noqa: F401
+from inspect import Parameter, getdoc, getmro, isclass, signature  # noqa: F401
 from typing import Any
 
 from tfops._tf.aliasing.placeholders import Placeholder
@@ -64,3 +64,12 @@ ArgSpec = collections.namedtuple("ArgSpec", "args varargs keywords defaults")
 
 def getargspec(obj: Any) -> ArgSpec:
     return ArgSpec(*getfullargspec(obj)[:4])
+
+
+def getcallargs(func: Any, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    """It looks through decorators, and lists further keywords beside the named arguments."""
+    if inspect.ismethod(func):
+        func, args = func.__func__, (func.__self__, *args)
+    spec, found = getfullargspec(func), inspect.getcallargs(inspect.unwrap(func), *args, **kwargs)
+    others = found.pop(spec.varkw) if spec.varkw else {}
+    return found | others

@@ -43,6 +43,7 @@ from tfops._tf.extras.switches import (
     resource_variables_enabled as executing_eagerly_outside_functions,
 )
 from tfops._tf.extras.switches import resource_variables_enabled as resource_variables_enabled
+from tfops._tf.extras.switches import tables_initializer as tables_initializer
 from tfops._tf.functions.assertions import assert_integer as assert_integer
 from tfops._tf.functions.assertions import assert_proper_iterable as assert_proper_iterable
 from tfops._tf.functions.assertions import assert_same_float_dtype as assert_same_float_dtype

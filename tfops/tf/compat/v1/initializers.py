@@ -5,6 +5,7 @@
 import typing as _typing
 
 from tfops._tf.advice import explain_absence as _explain_absence
+from tfops._tf.extras.switches import tables_initializer as tables_initializer
 from tfops._tf.v1.fillers import constant as constant
 from tfops._tf.v1.fillers import glorot_normal as glorot_normal
 from tfops._tf.v1.fillers import glorot_uniform as glorot_uniform
