@@ -1,77 +1,34 @@
-"""Reads handwritten digits from their inked points, in JAX. It is the port of `before.py`."""
+"""Trains the digit reader in JAX's way, with optax and under `untile`. The model is not edited."""
 
+import digits
 import jax
-import numpy as np
-from digits import load
+import optax
 
 import tfops
-from tfops import tf
 
-WIDTH = 64
-Weights = dict[str, jax.Array]
+tfops.alias_tensorflow()
+from reader import Reader  # noqa: E402
 
-
-def initial_weights() -> dict[str, tf.Tensor]:
-    return {
-        "first": tf.random.normal([3, WIDTH]),
-        "second": tf.random.normal([2 * WIDTH, WIDTH], stddev=0.1),
-        "kernel": tf.zeros([WIDTH, 10]),
-        "bias": tf.zeros([10]),
-    }
+model = Reader()
+model(*next(digits.batches())[:2])  # The first call makes the variables.
+state, apply = tfops.purify(model, random=True)
+optimizer = optax.adam(0.003)
 
 
-def read(weights: dict[str, tf.Tensor], points: tf.Tensor, lengths: tf.Tensor, rate: float = 0.0):
-    features = describe(weights["first"], weights["second"], points, lengths)
-    return tf.matmul(tf.nn.dropout(features, rate), weights["kernel"]) + weights["bias"]
+@tfops.untile
+def loss(weights, state, key, points, lengths, labels):
+    logits, state = apply(key, state | {"trainable": weights}, points, lengths, training=True)
+    return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean(), state
 
 
-def describe(first: tf.Tensor, second: tf.Tensor, points: tf.Tensor, lengths: tf.Tensor):
-    count = tf.shape(points)[1]
-    is_real = tf.sequence_mask(lengths, count, points.dtype)[:, :, tf.newaxis]
-    each = tf.sin(tf.matmul(points, first)) * is_real
-    whole = tf.tile(tf.reduce_sum(each, 1, keepdims=True) / 8, [1, count, 1])
-    mixed = tf.nn.relu(tf.matmul(tf.concat([each, whole], -1), second))
-    return tf.reduce_sum(mixed * is_real, 1) / tf.reduce_sum(is_real, 1)
+@jax.jit
+def step(state, moments, key, batch):
+    gradients, state = jax.grad(loss, has_aux=True)(state["trainable"], state, key, *batch)
+    updates, moments = optimizer.update(gradients, moments)
+    return state | {"trainable": optax.apply_updates(state["trainable"], updates)}, moments
 
 
-def labelled_loss(logits: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
-    known = labels >= 0
-    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.where(known, labels, 0), logits)
-    counted = tf.cast(known, losses.dtype)
-    return tf.reduce_sum(losses * counted) / tf.reduce_sum(counted)
-
-
-def clipped(gradient: tf.Tensor) -> tf.Tensor:
-    norm = tf.norm(gradient)
-    return tf.cond(norm > 1, lambda: gradient / norm, lambda: gradient)
-
-
-@jax.jit(static_argnames="rate")
-def step(key: jax.Array, weights: Weights, batch: list[np.ndarray], rate: float) -> Weights:
-    def loss(weights, points, lengths, labels):
-        return labelled_loss(read(weights, points, lengths, rate), labels)
-
-    gradients = jax.grad(tfops.port(loss, random=True), argnums=1)(key, weights, *batch)
-    return jax.tree.map(lambda w, g: w - 0.1 * tfops.port(clipped)(g), weights, gradients)
-
-
-def padded(clouds: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    lengths = np.int32([len(cloud) for cloud in clouds])
-    points = [np.pad(cloud, [(0, lengths.max() - len(cloud)), (0, 0)]) for cloud in clouds]
-    return np.stack(points), lengths
-
-
-def main() -> None:
-    (clouds, labels), (test_clouds, test_labels) = load()
-    first_key, *keys = jax.random.split(jax.random.key(0), 1 + 1200)
-    weights = tfops.port(initial_weights, random=True)(first_key)
-    data = [*padded(clouds), labels]
-    for turn, key in enumerate(keys):
-        start = turn * 50 % len(labels)
-        weights = step(key, weights, [x[start : start + 50] for x in data], 0.1)
-    logits = tfops.port(read)(weights, *padded(test_clouds))
-    print(f"Accuracy on held-out digits: {(logits.argmax(1) == test_labels).mean():.1%}")
-
-
-if __name__ == "__main__":
-    main()
+moments = optimizer.init(state["trainable"])
+for turn, batch in enumerate(digits.batches()):
+    state, moments = step(state, moments, jax.random.key(turn), batch)
+digits.report(lambda *inputs: apply(jax.random.key(0), state, *inputs)[0])

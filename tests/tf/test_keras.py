@@ -349,3 +349,33 @@ def test_the_classes_pickle_by_public_names():
     assert b"tfops._" not in stored
     classes, weight = pickle.loads(stored)
     assert (classes, weight.numpy().tolist()) == (values, [1, 1])
+
+
+def test_a_model_from_plain_keras_loads_as_one_of_ours(tmp_path):
+    model = keras.Sequential([keras.Input([3]), keras.layers.BatchNormalization(name="norm")])
+    model.save(path := tmp_path / "model.keras")
+    loaded = tf.keras.models.load_model(path)
+    assert isinstance(loaded, tf.keras.Model)
+    assert loaded.get_layer("norm").gamma.name.endswith("norm/gamma:0")
+    assert type(found := loaded(X, training=True)) is tf.Tensor
+    np.testing.assert_array_equal(found, model(X, training=True))
+
+
+def test_attention_leaves_the_mask_on_its_arguments():
+    embedded = layers.Embedding(5, 2, mask_zero=True)(np.int32([[1, 2, 0]]))
+    attend, query = layers.MultiHeadAttention(1, 2), tf.ones([1, 1, 2])
+    for _ in range(2):
+        assert float(attend(query, embedded, return_attention_scores=True)[1][0, 0, 0, 2]) == 0
+
+
+@pytest.mark.parametrize("is_keras_2", [False, True])
+def test_results_that_changed_with_keras_3_are_those_that_were_asked_for(is_keras_2, monkeypatch):
+    monkeypatch.setenv("TF_USE_LEGACY_KERAS", str(int(is_keras_2)))
+    (norm := layers.BatchNormalization(momentum=0.5))(X.reshape(2, 2, 1, 3), training=True)
+    variance = (1 + X.var(0, ddof=is_keras_2)) / 2
+    np.testing.assert_allclose(norm.moving_variance.numpy(), variance, rtol=1e-6)
+    line = X / (5 if is_keras_2 else 6) + 0.5
+    for activation in (layers.Activation("hard_sigmoid"), tf.keras.activations.hard_sigmoid):
+        np.testing.assert_allclose(activation(X), line, rtol=1e-6)
+    spread = layers.Softmax()(X, np.zeros([4, 3], bool))
+    np.testing.assert_allclose(spread, np.full([4, 3], is_keras_2 / 3), rtol=1e-6)

@@ -10,7 +10,7 @@ import jax
 import keras
 
 from tfops._core.dtypes import as_dtype, needs_x64
-from tfops._tf.keras import calls, crossing, symbolic
+from tfops._tf.keras import crossing, layer_calls, symbolic
 from tfops._tf.keras.crossing import Border, Function
 from tfops._tf.keras.hybrids import Shape, as_name
 from tfops._tf.keras.probe import unless_empty
@@ -112,7 +112,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
     _BORDERS: ClassVar = {
         "__init__": Border(crossing.making_variables, None),
         "build": Border(_building(crossing.making_variables), _building(_on_shapes)),
-        "call": Border(users=calls.of_users),
+        "call": Border(users=layer_calls.of_users),
         "compute_mask": Border(users=_masking),
         "compute_output_shape": Border(_giving_shapes, _on_shapes),
         "get_initial_state": Border(lambda f: crossing.of_keras(f, crossing.as_setting)),
@@ -167,7 +167,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     @property
     def name(self) -> str:
-        return self._name
+        return vars(self).get("_name") or vars(self)["name"]  # Keras 2's place, or Keras 3's.
 
     @name.setter
     def name(self, name: str) -> None:
@@ -284,13 +284,13 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         with self._first_time(args, kwargs) if not self.built else contextlib.nullcontext():
-            return calls.run(self, super().__call__, args, kwargs)
+            return layer_calls.run(self, super().__call__, args, kwargs)
 
     @contextlib.contextmanager
     def _first_time(self, args: Any, kwargs: Any) -> Iterator[None]:
         yield
         if crossing.is_users(type(self).call):
-            vars(self)["_first_call"] = calls.outline((args, kwargs))
+            vars(self)["_first_call"] = layer_calls.outline((args, kwargs))
         self._adopt_variables()
         if (weights := vars(self).pop("_initial_weights", None)) is not None:
             with ledgers.outside():

@@ -169,7 +169,7 @@ def making_variables(function: Function) -> Function:
 class Border(NamedTuple):
     """How to wrap a method, if it is Keras's, and if it is a user's."""
 
-    keras: Callable[[Function], Function] = of_keras
+    keras: Callable[[Function], Function] | None = of_keras
     users: Callable[[Function], Function] | None = of_users
 
 

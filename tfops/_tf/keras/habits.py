@@ -55,6 +55,7 @@ REPLACEMENTS = {
     keras.layers.Lambda: Lambda,
     keras.layers.BatchNormalization: keras_2.BatchNormalization,
     keras.layers.MultiHeadAttention: keras_2.MultiHeadAttention,
+    keras.layers.Softmax: keras_2.Softmax,
     keras.activations.hard_sigmoid: keras_2.hard_sigmoid,
 }
 

@@ -4,21 +4,27 @@ Where only the results differ, they are Keras 2's in a program that asks for Ker
 """
 
 import functools
+import inspect
 import math
 import os
 import sys
-from typing import Any
+from typing import Any, ClassVar
 
+import jax
 import keras
 
-from tfops._tf.keras import crossing
+from tfops._tf.keras import crossing, probe
 from tfops._tf.keras.base_layer import Layer
-from tfops._tf.keras.crossing import Function
+from tfops._tf.keras.crossing import Border, Function
 
 
 def is_asked_for() -> bool:
     """TensorFlow's own two ways to get Keras 2."""
-    return "tf_keras" in sys.modules or os.environ.get("TF_USE_LEGACY_KERAS") in ("1", "true", "True")
+    return "tf_keras" in sys.modules or os.environ.get("TF_USE_LEGACY_KERAS") in (
+        "1",
+        "true",
+        "True",
+    )
 
 
 @keras.saving.register_keras_serializable("tfops", "hard_sigmoid")
@@ -42,7 +48,9 @@ def with_activations(constructor: Function) -> Function:
     def run(self: Any, *args: Any, **kwargs: Any) -> None:
         is_convolutional = constructor.__qualname__.startswith("ConvLSTM")
         if is_convolutional and len(args) < 8:
-            kwargs.setdefault("recurrent_activation", "hard_sigmoid" if is_asked_for() else "sigmoid")
+            kwargs.setdefault(
+                "recurrent_activation", "hard_sigmoid" if is_asked_for() else "sigmoid"
+            )
         kwargs = {key: activation(x) if "activation" in key else x for key, x in kwargs.items()}
         constructor(self, *map(activation, args), **kwargs)
 
@@ -52,7 +60,11 @@ def with_activations(constructor: Function) -> Function:
 class BatchNormalization(keras.layers.BatchNormalization, Layer):
     """On images, Keras 2's `fused` kernel keeps the unbiased variance, and Keras 3 the biased."""
 
-    def __init__(self, axis: Any = -1, *args: Any, fused: bool | None = None, **kwargs: Any) -> None:
+    fused = False
+
+    def __init__(
+        self, axis: Any = -1, *args: Any, fused: bool | None = None, **kwargs: Any
+    ) -> None:
         for name in ("virtual_batch_size", "adjustment"):
             if kwargs.pop(name, None) is not None:
                 raise TypeError(f"Keras 3's BatchNormalization has no `{name}`.")
@@ -83,9 +95,26 @@ class SyncBatchNormalization(BatchNormalization):
         super().__init__(*args, **kwargs | {"synchronized": True})
 
 
-class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
-    """Subclasses that were written for Keras 2 build themselves by `_build_from_signature`."""
+class Softmax(keras.layers.Softmax, Layer):
+    """A row that is masked whole is zeros in Keras 3, and evenly spread in Keras 2."""
 
+    @crossing.as_keras_code
+    def call(self, inputs: Any, mask: Any = None) -> Any:
+        if mask is None or not is_asked_for():
+            return super().call(inputs, mask)
+        penalty = -65504 if inputs.dtype == "float16" else -1e9
+        return super().call(inputs + (1 - keras.ops.cast(mask, inputs.dtype)) * penalty)
+
+
+def _with_five_arguments(method: Function) -> Function:
+    of_arrays, count = crossing.of_users(method), len(inspect.signature(method).parameters)
+    return functools.wraps(method)(lambda *args, **kwargs: of_arrays(*args[:count], **kwargs))
+
+
+class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
+    """Subclasses that were written for Keras 2 override the two methods with an underscore."""
+
+    _BORDERS: ClassVar = Layer._BORDERS | {"_compute_attention": Border(None, _with_five_arguments)}
     _built_from_signature = False
 
     def build(self, query_shape: Any, value_shape: Any = None, key_shape: Any = None) -> None:
@@ -98,3 +127,18 @@ class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
         with keras.name_scope(self.name, caller=self):
             crossing.making_variables(super().build)(*shapes)
         self._name_weights()
+        for each in vars(self).values():
+            if isinstance(each, keras.Layer):
+                crossing.mirrored(each)
+
+    @crossing.as_keras_code
+    @functools.wraps(keras.layers.MultiHeadAttention.call)
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        """Keras 3 takes the masks off its arguments, which the next layer to use them would miss."""
+        arrays = [x for x in (*args, *kwargs.values()) if isinstance(x, jax.Array)]
+        masks = [*map(probe.mask_of, arrays)]
+        result = super().call(*args, **kwargs)
+        for array, mask in zip(arrays, masks, strict=True):
+            if mask is not None:
+                probe.set_mask(array, mask)
+        return result

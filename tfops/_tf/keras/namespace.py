@@ -10,7 +10,7 @@ from typing import Any
 import keras
 
 from tfops._tf.advice import explain_absence
-from tfops._tf.keras import backend, bases, crossing, habits, keras_2, models, operations  # noqa: F401
+from tfops._tf.keras import backend, bases, crossing, habits, keras_2, models, op_steps  # noqa: F401
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.crossing import MIRRORS
 from tfops._tf.state import ledgers

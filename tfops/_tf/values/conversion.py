@@ -29,7 +29,7 @@ class IsSymbolic(TypeError):
         if path is None:
             raise self
         importlib.import_module("tfops.tf.keras")
-        return importlib.import_module("tfops._tf.keras.operations").apply(path, args, kwargs)
+        return importlib.import_module("tfops._tf.keras.op_steps").apply(path, args, kwargs)
 
 
 def _is_of_keras(x: Any, name: str) -> bool:
