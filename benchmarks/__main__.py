@@ -20,6 +20,7 @@ from benchmarks import (
     shapes,
     sharded,
     tracing,
+    training,
 )
 from benchmarks.untile import suites as untile
 
@@ -48,12 +49,13 @@ SUITES = {
     "tracing": tracing.transformer,
     "ported": ported.against_tensorflow,
     "ported-tracing": tracing.through_port,
+    "training": training.against_tensorflow,
     "import": ops.import_time,
     "scaling": growth.scaling,
     "caches": growth.caches,
 }
 # These race TensorFlow, or watch this process's memory.
-ONLY_ON_CPU = ("eager", "strings", "ported", "model-ops", "scaling", "caches")
+ONLY_ON_CPU = ("eager", "strings", "ported", "training", "model-ops", "scaling", "caches")
 
 
 def positive(text: str) -> int:

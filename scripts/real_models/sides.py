@@ -7,7 +7,7 @@ import os
 import re
 import subprocess
 import sys
-from typing import Literal
+from typing import Any, Literal
 
 from scripts.real_models import packages
 
@@ -27,10 +27,8 @@ def last_error(text: str) -> str:
     return (named or lines)[-1].strip()[:300]
 
 
-def run(
-    side: Side, worker: str, *arguments: object, timeout: float, verbose: bool = False
-) -> str | None:
-    """Runs one of this package's modules in a new process. Returns its error, if any."""
+def launch(side: Side, module: str, *arguments: object) -> tuple[list[str], dict[str, Any]]:
+    """The command that runs a module on one side, and the options for `subprocess`."""
     path = [str(packages.install()), str(packages.ROOT), os.environ.get("PYTHONPATH")]
     environment = os.environ | {
         _SIDE: side,
@@ -42,12 +40,19 @@ def run(
     if side == "tensorflow":
         environment["TF_USE_LEGACY_KERAS"] = "1"
     launcher = ["-m", "tfops", "run"] if side == "tfops" else []
-    command = [sys.executable, *launcher, "-m", f"{__package__}.{worker}", *map(str, arguments)]
+    command = [sys.executable, *launcher, "-m", module, *map(str, arguments)]
+    return command, {"cwd": packages.ROOT, "env": environment}
+
+
+def run(
+    side: Side, worker: str, *arguments: object, timeout: float, verbose: bool = False
+) -> str | None:
+    """Runs one of this package's modules in a new process. Returns its error, if any."""
+    command, options = launch(side, f"{__package__}.{worker}", *arguments)
     try:
         child = subprocess.run(
             command,
-            cwd=packages.ROOT,
-            env=environment,
+            **options,
             timeout=timeout,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -339,6 +339,10 @@ def test_what_keras_cannot_do_is_refused():
         tf.keras.Model(x := layers.Input([1]), -x).add_loss(tf.reduce_sum(x))
     with pytest.raises(TypeError, match="Lambda"):
         tf.cond(tf.reduce_sum(x) > 0, lambda: 1, lambda: 2)
+    with pytest.raises(TypeError, match=r"tf\.equal"):
+        tf.cast(x == -x, tf.int32)
+    with pytest.raises(TypeError, match="Keras 2's optimizers"):
+        tf.keras.optimizers.Optimizer(name="mine")
     with pytest.raises(TypeError, match="InverseTimeDecay"):
         tf.keras.optimizers.legacy.SGD(decay=0.1)
 
@@ -357,8 +361,15 @@ def test_a_model_from_plain_keras_loads_as_one_of_ours(tmp_path):
     loaded = tf.keras.models.load_model(path)
     assert isinstance(loaded, tf.keras.Model)
     assert loaded.get_layer("norm").gamma.name.endswith("norm/gamma:0")
-    assert type(found := loaded(X, training=True)) is tf.Tensor
+    found = loaded(X, training=True)
+    assert type(found) is tf.Tensor
     np.testing.assert_array_equal(found, model(X, training=True))
+
+
+def test_a_convolution_takes_several_batch_axes():
+    layer, x = layers.Conv1D(2, 2), np.stack([X, -X])[:, None]
+    assert layer(layers.Input([1, 4, 3])).shape == (None, 1, 3, 2)
+    np.testing.assert_array_equal(layer(x)[:, 0], layer(x[:, 0]))
 
 
 def test_attention_leaves_the_mask_on_its_arguments():

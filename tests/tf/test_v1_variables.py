@@ -7,6 +7,7 @@ from support import A, same, same_trees
 
 t, v1 = tfops.tf, tfops.tf.compat.v1
 X = np.sin(A(2, 3, dtype="f"))
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
 @pytest.fixture(autouse=True)
@@ -124,7 +125,7 @@ def test_what_a_graph_refuses_is_refused(tf, options, call, words):
         lambda: v1.get_variable("w", [2], partitioner=abs),
         lambda: v1.variable_scope("a", partitioner=abs),
         lambda: v1.layers.dense(X, 2, activity_regularizer=abs),
-        lambda: v1.get_collection("losses"),
+        lambda: (v1.losses.compute_weighted_loss(X), v1.get_collection(v1.GraphKeys.LOSSES)),
         lambda: v1.assign(t.ones([]), 2.0),
         lambda: v1.placeholder_with_default(X, [None, 2]),
     ],
@@ -167,7 +168,7 @@ def with_a_python_branch(x):
         lambda: v1.make_template("template", t.function(model)),
     ],
 )
-def test_a_model_finds_its_variables_again(wrap, quick_compiles):
+def test_a_model_finds_its_variables_again(wrap):
     call = wrap()
     same_trees([call(x) for x in (X, -X, X[:1])], [by_hand(x) for x in (X, -X, X[:1])])
     with t.GradientTape() as tape:
@@ -249,7 +250,7 @@ INITIALIZERS = {
 }
 
 
-@pytest.mark.heavy_after(3)
+@pytest.mark.heavy_after(2)
 @pytest.mark.parametrize("name", INITIALIZERS)
 def test_an_initializer_has_tensorflows_distribution(tf, name):
     def draw(v):
@@ -262,7 +263,19 @@ def test_an_initializer_has_tensorflows_distribution(tf, name):
     assert abs(np.quantile(ours, levels) - np.quantile(theirs, levels)).max() < theirs.std() / 10
 
 
+@pytest.mark.heavy_after(1)
 @pytest.mark.parametrize("shape", [(2, 3), (3, 2)])
 def test_an_orthogonal_matrix_is_so(shape):
     q = v1.orthogonal_initializer(seed=1)(shape).numpy()
     same(q @ q.T if shape[0] == 2 else q.T @ q, v1.initializers.identity()([2, 2]), 8)
+
+
+def test_a_collection_keeps_variables_and_refuses_to_give_tensors_back():
+    v1, variable = tfops.tf.compat.v1, tfops.tf.Variable(1.0)
+    for _ in range(2):
+        v1.add_to_collection("mine", variable)
+    assert [each is variable for each in v1.get_collection("mine")] == [True]
+    assert v1.get_collection("unused") == []
+    v1.add_to_collection(v1.GraphKeys.LOSSES, 2 * variable)
+    with pytest.raises(ValueError, match="tensors were added under 'losses'"):
+        v1.get_collection(v1.GraphKeys.LOSSES)

@@ -16,6 +16,7 @@ from tfops._tf.advice import advice
 from tfops._tf.aliasing import keras_import, proxies
 from tfops._tf.aliasing.unpublished import class_members
 from tfops._tf.functions.helpers import VERSION
+from tfops._tf.keras import loading
 
 _PACKAGES = ("tensorflow", "tf_keras")
 
@@ -117,6 +118,6 @@ def alias_tensorflow(v1: bool = False) -> None:
             "tfops.alias_tensorflow() before anything imports it."
         )
     if (keras := sys.modules.get("keras")) is not None:
-        keras_import.settle(keras)
+        loading.settle(keras)
     class_members.add()
     sys.meta_path.insert(0, _Finder(bool(v1)))

@@ -1,17 +1,15 @@
 """Lets Keras start on JAX, and conclude that there is no TensorFlow."""
 
-import contextlib
 import importlib.abc
 import os
-import sys
 import types
-from collections.abc import Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
 from tfops._tf.functions import helpers
+from tfops._tf.keras import loading
 from tfops._tf.state import scope
 
 
@@ -29,29 +27,6 @@ def executing_eagerly() -> bool:
     )
 
 
-@contextlib.contextmanager
-def _replaced(mapping: Any, key: str, value: Any) -> Iterator[None]:
-    before = {key: mapping[key]} if key in mapping else {}
-    mapping[key] = value
-    try:
-        yield
-    finally:
-        mapping.pop(key, None)
-        mapping.update(before)
-
-
-def _without_tensorflow() -> contextlib.AbstractContextManager[None]:
-    return _replaced(sys.modules, "tensorflow", None)  # An import then raises ImportError.
-
-
-def settle(keras: Any) -> None:
-    """Has Keras look for TensorFlow now, in vain. It looks once, and remembers the answer."""
-    with _without_tensorflow():
-        # Each of these asks whether its argument is a TensorShape.
-        keras.KerasTensor([1], name="probe")
-        keras.saving.serialize_keras_object(keras.regularizers.L2())
-
-
 class KerasLoader(importlib.abc.Loader):
     """Runs Keras's own loader, and leaves no trace on the module."""
 
@@ -66,7 +41,6 @@ class KerasLoader(importlib.abc.Loader):
         module.__loader__ = module.__spec__.loader = self._loader
         # A script that asks for the TensorFlow backend wants the one that its `tf` works on.
         asked = os.environ.get("KERAS_BACKEND") or "tensorflow"
-        backend = "jax" if asked == "tensorflow" else asked
-        with _without_tensorflow(), _replaced(os.environ, "KERAS_BACKEND", backend):
+        with loading.starting("jax" if asked == "tensorflow" else asked):
             self._loader.exec_module(module)
-        settle(module)
+        loading.settle(module)

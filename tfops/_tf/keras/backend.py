@@ -53,7 +53,7 @@ _named(functools.partial(_reduce, ops.reduce_mean, "float32"), "mean")
 _named(functools.partial(_reduce, ops.math_reduce_variance, "float32"), "var")
 _named(functools.partial(_reduce, ops.math_reduce_std, "float32"), "std")
 
-for _name, _function in {
+_SHORT: dict[str, Callable[..., Any]] = {
     "argmax": lambda x, axis=-1: ops.argmax(x, axis),
     "argmin": lambda x, axis=-1: ops.argmin(x, axis),
     "arange": lambda start, stop=None, step=1, dtype="int32": ops.cast(
@@ -89,8 +89,8 @@ for _name, _function in {
     "update": lambda x, new_x: x.assign(new_x),
     "update_add": lambda x, increment: x.assign_add(increment),
     "update_sub": lambda x, decrement: x.assign_sub(decrement),
-}.items():
-    _named(_function, _name)
+}
+NAMES |= {f"backend.{name}": function for name, function in _SHORT.items()}
 
 
 @_named
@@ -157,7 +157,9 @@ def bias_add(x: Any, bias: Any) -> Tensor:
 
 @_named
 def switch(condition: Any, then_expression: Any, else_expression: Any) -> Any:
-    branches = [x if callable(x) else lambda x=x: x for x in (then_expression, else_expression)]
+    branches: Any = [
+        x if callable(x) else lambda x=x: x for x in (then_expression, else_expression)
+    ]
     condition = ops.cast(condition, ops.bool)
     if not condition.ndim:
         return cond(condition, *branches)

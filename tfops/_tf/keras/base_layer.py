@@ -161,13 +161,13 @@ class Layer(crossing.Bordered, keras.Layer, Module):
             batch_input_shape = batch_size, *([input_dim] if input_shape is None else input_shape)
         if batch_input_shape is not None:
             self._batch_input_shape = tuple(batch_input_shape)
-        vars(self)["_initial_weights"] = weights
+        self.__dict__["_initial_weights"] = weights
         dtype = crossing.as_operand(dtype)
         return {"trainable": bool(trainable), "name": as_name(name), "dtype": dtype, **others}
 
     @property
     def name(self) -> str:
-        return vars(self).get("_name") or vars(self)["name"]  # Keras 2's place, or Keras 3's.
+        return vars(self).get("_name") or self.__dict__["name"]  # Keras 2's place, or Keras 3's.
 
     @name.setter
     def name(self, name: str) -> None:
@@ -193,7 +193,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     def _track(self, values: list[Any]) -> None:
         super().__setattr__("_tracked_once", values)
-        del vars(self)["_tracked_once"]
+        del self.__dict__["_tracked_once"]
 
     def _adopt_variables(self) -> None:
         """Keras tracks only its own variables, and none that are inside a `tf.Module`."""
@@ -204,7 +204,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
             self._track(sorted(weights, key=lambda x: x._serial))
 
     @property
-    def variables(self) -> list[Any]:
+    def variables(self) -> Any:
         self._adopt_variables()
         return super().variables
 
@@ -238,7 +238,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     def _finish_build(self, shapes: list[tuple[str, Any]]) -> None:
         self.built = True
-        vars(self)["_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
+        self.__dict__["_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
         self._name_weights()
 
     def _name_weights(self) -> None:
@@ -250,7 +250,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
         if self._built_from is None:
             return None
         shapes = self._built_from
-        config = {"input_shape": [*shapes.values()][0]} if len(shapes) == 1 else {}
+        config = {"input_shape": next(iter(shapes.values()))} if len(shapes) == 1 else {}
         return (config or {"shapes_dict": shapes}) | {"call": self._first_call}
 
     def build_from_config(self, config: dict[str, Any]) -> None:
@@ -290,9 +290,9 @@ class Layer(crossing.Bordered, keras.Layer, Module):
     def _first_time(self, args: Any, kwargs: Any) -> Iterator[None]:
         yield
         if crossing.is_users(type(self).call):
-            vars(self)["_first_call"] = layer_calls.outline((args, kwargs))
+            self.__dict__["_first_call"] = layer_calls.outline((args, kwargs))
         self._adopt_variables()
-        if (weights := vars(self).pop("_initial_weights", None)) is not None:
+        if (weights := self.__dict__.pop("_initial_weights", None)) is not None:
             with ledgers.outside():
                 self.set_weights(weights)
 

@@ -140,6 +140,15 @@ class Optimizer(Bordered, keras.Optimizer):
         "scale_loss": Border(),
     }
 
+    def __init__(self, learning_rate: Any = None, *args: Any, **kwargs: Any) -> None:
+        if learning_rate is None or isinstance(learning_rate, str):
+            raise TypeError(
+                f"{type(self).__name__} is built on the insides of Keras 2's optimizers. Write it "
+                "for Keras 3's: pass the learning_rate to Optimizer.__init__, and define "
+                "update_step(gradient, variable, learning_rate)."
+            )
+        crossing.making_variables(super().__init__)(learning_rate, *args, **kwargs)
+
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, crossing.mapped(_tracked, value))
 

@@ -120,7 +120,7 @@ def running_users() -> contextlib.AbstractContextManager[None]:
 
 @contextlib.contextmanager
 def running_keras(traces: bool = True) -> Iterator[None]:
-    """A block of Keras's code. If it opens `traces`, as for a recurrent layer, each is a new one."""
+    """A block of Keras's code. If it opens `traces`, as a recurrent layer does, each is new."""
     allowance = {"is_traced_afresh": ledgers.current().allows_reads()} if traces else {}
     with scope.entered(**allowance), bridge.bridged(), _running(True):
         yield

@@ -65,6 +65,7 @@ NAMES: dict[str, Any] = {
     "models.Functional": models.Functional,
     "losses.Reduction": bases.Reduction,
     "utils.set_random_seed": set_random_seed,
+    "layers.SyncBatchNormalization": keras_2.SyncBatchNormalization,
     "layers.AbstractRNNCell": "layers.Layer",
     "layers.experimental.EinsumDense": "layers.EinsumDense",
     "layers.experimental.SyncBatchNormalization": keras_2.SyncBatchNormalization,

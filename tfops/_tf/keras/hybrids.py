@@ -6,7 +6,7 @@ from tfops._tf.values.dtype_objects import DType
 from tfops._tf.values.tensor_shape import TensorShape
 
 
-class Shape(tuple, TensorShape):  # type: ignore[misc]
+class Shape(tuple, TensorShape):
     """A tuple that is a `TensorShape` too."""
 
     def __init__(self, dims: Any) -> None:

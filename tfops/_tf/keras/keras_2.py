@@ -16,6 +16,7 @@ import keras
 from tfops._tf.keras import crossing, probe
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.crossing import Border, Function
+from tfops._tf.keras.hybrids import Shape
 
 
 def is_asked_for() -> bool:
@@ -95,6 +96,27 @@ class SyncBatchNormalization(BatchNormalization):
         super().__init__(*args, **kwargs | {"synchronized": True})
 
 
+def with_more_batch_axes(convolution: Any) -> dict[str, Function]:
+    """Methods by which a convolution takes any number of axes before the spatial ones."""
+
+    def split(self: Any, shape: Any) -> tuple[Any, Any]:
+        count = max(len(shape) - len(self.kernel_size) - 1, 1)
+        return tuple(shape[:count]), tuple(shape[count:])
+
+    def call(self: Any, inputs: Any) -> Any:
+        batch, rest = split(self, inputs.shape)
+        if len(batch) == 1:
+            return convolution.call(self, inputs)
+        outputs = convolution.call(self, inputs.reshape(math.prod(batch), *rest))
+        return outputs.reshape(*batch, *outputs.shape[1:])
+
+    def compute_output_shape(self: Any, input_shape: Any) -> Any:
+        batch, rest = split(self, input_shape)
+        return Shape((*batch, *convolution.compute_output_shape(self, (None, *rest))[1:]))
+
+    return {"call": crossing.as_keras_code(call), "compute_output_shape": compute_output_shape}
+
+
 class Softmax(keras.layers.Softmax, Layer):
     """A row that is masked whole is zeros in Keras 3, and evenly spread in Keras 2."""
 
@@ -117,7 +139,7 @@ class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
     _BORDERS: ClassVar = Layer._BORDERS | {"_compute_attention": Border(None, _with_five_arguments)}
     _built_from_signature = False
 
-    def build(self, query_shape: Any, value_shape: Any = None, key_shape: Any = None) -> None:
+    def build(self, query_shape: Any, value_shape: Any = None, key_shape: Any = None) -> None:  # type: ignore[override]
         if not self._built_from_signature and value_shape is not None:
             self._build_from_signature(query_shape, value_shape, key_shape)
 
@@ -134,7 +156,7 @@ class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
     @crossing.as_keras_code
     @functools.wraps(keras.layers.MultiHeadAttention.call)
     def call(self, *args: Any, **kwargs: Any) -> Any:
-        """Keras 3 takes the masks off its arguments, which the next layer to use them would miss."""
+        """Keras 3 takes the masks off its arguments, and the next layer would miss them."""
         arrays = [x for x in (*args, *kwargs.values()) if isinstance(x, jax.Array)]
         masks = [*map(probe.mask_of, arrays)]
         result = super().call(*args, **kwargs)

@@ -107,9 +107,9 @@ def run(layer: Any, keras_call: Function, args: Any, kwargs: dict[str, Any]) -> 
         args = (*crossing.mapped(_as_input, args[:1]), *args[1:])
         given = dict(enumerate(args)) | kwargs
         shown = {key: _shown(x) for key, x in given.items()}
-        if parameters.take("mask") and given.get("mask") is None and shown.get(0) is not None:
-            if (mask := probe.mask_of(shown[0])) is not None:
-                given["mask"] = shown["mask"] = mask
+        wants_mask = parameters.take("mask") and given.get("mask") is None
+        if wants_mask and (mask := probe.mask_of(shown.get(0))) is not None:
+            given["mask"] = shown["mask"] = mask
         if "mask" in given and not layer.supports_masking:
             shown["mask"] = None  # Keras would warn that it goes no further.
         if "training" in given:

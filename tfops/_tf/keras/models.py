@@ -37,11 +37,11 @@ class Model(Training, keras.Model, Layer):
     _is_being_called = False
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
-        vars(self)["_is_being_called"] = True
+        self.__dict__["_is_being_called"] = True
         try:
             return super()._run(*args, **kwargs)
         finally:
-            vars(self)["_is_being_called"] = False
+            self.__dict__["_is_being_called"] = False
 
     def _set_save_spec(self, *specs: Any, **options: Any) -> None:
         """transformers calls this of Keras 2's, which matters only to a SavedModel."""
@@ -76,7 +76,7 @@ class Functional(KerasFunctional, Model):  # type: ignore[misc, valid-type]
 
 
 def _derive_from_functional(cls: type) -> None:
-    """As in Keras, a subclass that passes inputs and outputs to `Model` is functional from then on."""
+    """As in Keras, a subclass that gives `Model` inputs and outputs is functional from then on."""
     for each in cls.__mro__:
         if Model in each.__bases__ and not issubclass(each, KerasFunctional):
             each.__bases__ = tuple(Functional if x is Model else x for x in each.__bases__)

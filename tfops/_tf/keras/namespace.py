@@ -29,22 +29,26 @@ _COMPUTING = "activations layers losses metrics ops random".split()
 _MAKING = "get deserialize load_model clone_model model_from_json deserialize_keras_object".split()
 
 
-def _home(cls: type, module: str) -> type:
-    """Gives a class a public home, and a name in `.keras` files."""
-    cls.__module__, cls.__qualname__ = module, cls.__name__
-    return keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(cls)
+def _give_a_home(cls: type, module: str) -> None:
+    """Pickles and `.keras` files then name a place that will always be there."""
+    if cls.__module__.startswith("tfops._"):
+        cls.__module__ = module
+    if cls.__module__ == module and hasattr(cls, "get_config"):
+        keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(cls)
 
 
-def _class(original: type, module: str) -> type:
+def _class(original: type) -> type:
     """A subclass that derives from our forms of its bases too."""
     if original not in MIRRORS:
-        parents = [_class(each, module) for each in original.__bases__]
+        parents = [*map(_class, original.__bases__)]
         ours = [x for x in parents if issubclass(x, crossing.Bordered)]
         if not ours:
             return original
-        own: dict[str, Any] = {"__module__": module, "__doc__": original.__doc__}
+        own: dict[str, Any] = {"__module__": __name__, "__doc__": original.__doc__}
         if "activation" in inspect.signature(original.__init__).parameters:  # type: ignore[misc]
             own["__init__"] = keras_2.with_activations(crossing.making_variables(original.__init__))  # type: ignore[misc]
+        if original in (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D):
+            own |= keras_2.with_more_batch_axes(original)
         MIRRORS[original] = type(original.__name__, (original, *ours), own)
     return MIRRORS[original]
 
@@ -82,13 +86,12 @@ def _module(path: str) -> types.ModuleType:
 def _mirror(source: types.ModuleType, path: str) -> None:
     names = {name: x for name, x in vars(source).items() if name[0] != "_" and name != "src"}
     module = _module(path)
-    # Modules come first, so that a class's home is the deepest one that has it.
-    for name in sorted(names, key=lambda name: not inspect.ismodule(names[name])):
-        if inspect.ismodule(value := names[name]):
+    for name, value in names.items():
+        if inspect.ismodule(value):
             _mirror(value, f"{path}.{name}")
             continue
         if inspect.isclass(value) and "legacy" not in path:
-            value = _class(value, path)
+            value = _class(value)
         elif inspect.isfunction(value):
             value = _function(value, name, path)
         setattr(module, name, value)
@@ -104,12 +107,8 @@ def fill(root: str) -> None:
         found = operator.attrgetter(value)(sys.modules[root]) if isinstance(value, str) else value
         setattr(_module(module), name, found)
     sys.modules[root].__version__ = keras.__version__  # type: ignore[attr-defined]
-    homes: dict[type, str] = {}
-    for path in sorted((x for x in sys.modules if f"{x}.".startswith(f"{root}.")), key=len)[::-1]:
-        for name, value in vars(sys.modules[path]).items():
-            if inspect.isclass(value) and value.__module__.startswith("tfops"):
-                if name == value.__name__ and not ({"legacy", "experimental"} & {*path.split(".")}):
-                    homes[value] = path if path.count(".") > 2 else homes.get(value, path)
-    for cls, path in homes.items():
-        if issubclass(cls, crossing.Bordered):
-            _home(cls, path)
+    for path in [x for x in sys.modules if x.startswith(f"{root}.")]:
+        if not {"legacy", "experimental"} & {*path.split(".")}:
+            for name, value in vars(sys.modules[path]).items():
+                if inspect.isclass(value) and name == value.__name__:
+                    _give_a_home(value, path)

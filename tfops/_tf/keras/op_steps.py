@@ -65,5 +65,5 @@ class _Index(TFOp):
     def __init__(self, path: str = "Tensor.__getitem__", name: str | None = None) -> None:
         super().__init__(path, name)
 
-    def _run(self, x: Any, *parts: Any) -> Any:  # type: ignore[override]
+    def _run(self, x: Any, *parts: Any) -> Any:
         return super()._run(x, tuple(slice(*p) if type(p) is list else p for p in parts))

@@ -38,10 +38,10 @@ def _without_rehearsal(name: str) -> Function:
 
     @functools.wraps(method)
     def run(self: "Training", *args: Any, **kwargs: Any) -> Any:
-        hidden = dict.fromkeys(["_run", "compute_loss", "compute_metrics"], lambda *_, **__: None)
-        hidden["optimizer"] = None
+        idle = dict.fromkeys(["_run", "compute_loss", "compute_metrics"], lambda *_, **__: None)
+        hidden = {**idle, "optimizer": None}
         own = {name: x for name, x in vars(self).items() if name in hidden}
-        vars(self).update(hidden, _hidden=(hidden, own))
+        self.__dict__.update(hidden, _hidden=(hidden, own))
         try:
             args, kwargs = crossing.mapped(_on_host, (args, kwargs))
             return getattr(super(Training, self), name)(*args, **kwargs)
@@ -62,10 +62,10 @@ class Training(_Base):  # type: ignore[misc, valid-type]
     )
 
     def _end_rehearsal(self) -> None:
-        hidden, own = vars(self).pop("_hidden", ((), {}))
+        hidden, own = self.__dict__.pop("_hidden", ((), {}))
         for name in hidden:
-            del vars(self)[name]
-        vars(self).update(own)
+            del self.__dict__[name]
+        self.__dict__.update(own)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "steps_per_execution":  # It is only a hint, and would change what a step is.

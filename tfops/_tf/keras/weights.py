@@ -23,7 +23,7 @@ class Weight(Variable, keras.Variable):
     """A variable of either kind becomes one by `as_weight`. Keras's half holds the array."""
 
     trainable, constraint = keras.Variable.trainable, keras.Variable.constraint
-    value = property(bridge.value)  # type: ignore[assignment]
+    value = property(bridge.value)
     _store = bridge.assign
 
     @property

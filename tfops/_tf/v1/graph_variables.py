@@ -9,7 +9,7 @@ from tfops._core.public import public
 from tfops._tf.functions import ops
 from tfops._tf.state import graph
 from tfops._tf.v1.declarations import V1, Function, replacing
-from tfops._tf.values import conversion
+from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor
 from tfops._tf.variables import variable
 from tfops._tf.variables.variable import VariableAggregation, VariableSynchronization
@@ -22,6 +22,7 @@ class GraphKeys:
     GLOBAL_VARIABLES = VARIABLES = "variables"
     TRAINABLE_VARIABLES = "trainable_variables"
     LOCAL_VARIABLES = "local_variables"
+    LOSSES = "losses"
     MODEL_VARIABLES = "model_variables"
     REGULARIZATION_LOSSES = "regularization_losses"
     UPDATE_OPS = "update_ops"
@@ -66,6 +67,20 @@ class Variable(variable.Variable):
         return self.read_value()
 
 
+_TENSORS = object()
+
+
+@public(V1)
+def add_to_collection(name: str, value: Any) -> None:
+    """Lists a variable or a Python object under `name`. After a tensor, the list cannot be read."""
+    is_computed = name == GraphKeys.REGULARIZATION_LOSSES or Tensor in map(
+        type, nest.flatten(value)
+    )
+    entry, entries = _TENSORS if is_computed else value, graph.default().collections[name]
+    if not any(each is entry for each in entries):  # A model's code may run more than once.
+        entries.append(entry)
+
+
 @public(V1)
 def get_collection(key: str, scope: str | None = None) -> list[Any]:
     """Lists the variables under `key` whose names start with the regular expression `scope`.
@@ -73,14 +88,14 @@ def get_collection(key: str, scope: str | None = None) -> list[Any]:
     For `GraphKeys.REGULARIZATION_LOSSES` it computes their losses, from their present values.
     """
     collections = graph.default().collections
-    if key not in collections and key not in vars(GraphKeys).values():
+    if any(each is _TENSORS for each in collections[key]):
         raise ValueError(
-            f"get_collection: only variables are collected, and none is under {key!r}. Return "
-            "tensors from the function that computes them."
+            f"get_collection: tensors were added under {key!r}, and only a graph could keep them. "
+            "Return them from the function that computes them."
         )
     starts = re.compile(scope or "").match
     if key != GraphKeys.REGULARIZATION_LOSSES:
-        return [each for each in collections[key] if starts(each.name)]
+        return [x for x in collections[key] if not scope or starts(getattr(x, "name", ""))]
     losses = (regularizer(each) for each, regularizer in collections[key] if starts(each.name))
     return [loss for loss in losses if loss is not None]
 

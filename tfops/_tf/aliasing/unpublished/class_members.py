@@ -1,7 +1,6 @@
 """What libraries read from TensorFlow's classes while they are being imported."""
 
 from tfops._tf.functions.operators import METHODS
-from tfops._tf.v1.graph_variables import GraphKeys
 from tfops._tf.values.tensor import Tensor
 from tfops._tf.variables.module import Module
 
@@ -9,7 +8,6 @@ _MEMBERS = {
     (Tensor, "OVERLOADABLE_OPERATORS"): frozenset(f"__{name}__" for name in METHODS),
     (Tensor, "__nonzero__"): Tensor.__bool__,
     (Module, "_TF_MODULE_IGNORED_PROPERTIES"): frozenset(),
-    (GraphKeys, "LOSSES"): "losses",  # It stays empty, as in TensorFlow's eager mode.
 }
 
 

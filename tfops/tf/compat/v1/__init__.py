@@ -29,6 +29,7 @@ import tfops.tf.compat.v1.math as math
 import tfops.tf.compat.v1.nest as nest
 import tfops.tf.compat.v1.nn as nn
 import tfops.tf.compat.v1.random as random
+import tfops.tf.compat.v1.raw_ops as raw_ops
 import tfops.tf.compat.v1.signal as signal
 import tfops.tf.compat.v1.test as test
 import tfops.tf.compat.v1.types as types
@@ -121,6 +122,7 @@ from tfops._tf.v1.fillers import variance_scaling as variance_scaling_initialize
 from tfops._tf.v1.fillers import zeros as zeros_initializer
 from tfops._tf.v1.graph_variables import GraphKeys as GraphKeys
 from tfops._tf.v1.graph_variables import Variable as Variable
+from tfops._tf.v1.graph_variables import add_to_collection as add_to_collection
 from tfops._tf.v1.graph_variables import assign as assign
 from tfops._tf.v1.graph_variables import assign_add as assign_add
 from tfops._tf.v1.graph_variables import assign_sub as assign_sub

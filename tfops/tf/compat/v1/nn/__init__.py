@@ -13,6 +13,7 @@ if not MYPY:
 import tfops.tf.compat.v1.nn.experimental as experimental
 from tfops._tf.functions.ops import nn_avg_pool as avg_pool_v2
 from tfops._tf.functions.ops import nn_max_pool as max_pool_v2
+from tfops._tf.v1.fused_norm import fused_batch_norm as fused_batch_norm
 from tfops._tf.v1.nn import avg_pool as avg_pool
 from tfops._tf.v1.nn import avg_pool2d as avg_pool2d
 from tfops._tf.v1.nn import conv1d as conv1d
