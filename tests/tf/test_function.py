@@ -1,4 +1,5 @@
 import collections
+import copy
 import dataclasses
 import gc
 import io
@@ -15,6 +16,7 @@ from tfops._tf.state import raising
 
 t = tfops.tf
 X = A(3, dtype="f") + 1
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 Pair = collections.namedtuple("Pair", "a b")
 
 
@@ -78,7 +80,7 @@ def an_init_scope(t):
 @pytest.mark.parametrize(
     "program", [kinds_of_arguments, dtypes, methods, nested_functions, an_init_scope]
 )
-def test_compiles_as_in_tensorflow(tf, program, caplog, quick_compiles):
+def test_compiles_as_in_tensorflow(tf, program, caplog):
     same_outcome(tf, program)
     assert "eagerly" not in caplog.text
 
@@ -179,7 +181,7 @@ def test_a_check_stops_a_loop_that_would_not_end():
 
 
 def test_checks_that_hold_need_no_callback(monkeypatch):
-    """With one, JAX would leave its fast path, and a step with many variables take thrice as long."""
+    """With one, JAX would leave its fast path for calls."""
     table = t.Variable(A(3, 2, dtype="f"))
 
     @t.function(jit_compile=True)
@@ -199,7 +201,7 @@ def draws():
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, t.function(jit_compile=True)])
-def test_draws_are_new_at_each_call_and_follow_the_seed(wrap, quick_compiles):
+def test_draws_are_new_at_each_call_and_follow_the_seed(wrap):
     draw = wrap(draws)
 
     def run(seed):
@@ -251,6 +253,20 @@ def test_a_function_does_not_keep_its_instance_alive():
     del model
     gc.collect()
     assert alive() is None and not Model.double._programs
+
+
+def test_a_deep_copy_has_functions_of_its_own():
+    class Counter(t.Module):
+        def __init__(self):
+            self.count, self.step = t.Variable(0), t.function(self.add)
+
+        def add(self):
+            return self.count.assign_add(1)
+
+    first = Counter()
+    first.step()
+    second = copy.deepcopy(first)
+    assert [*map(int, [second.step(), second.step(), first.count])] == [2, 3, 1]
 
 
 def test_functions_can_be_run_eagerly():

@@ -10,6 +10,7 @@ from support import A, cpu_mesh, same, same_trees, untiled_for_certain
 t = tfops.tf
 X = np.sin(A(4, 3, dtype="f"))
 KERNEL = np.cos(A(3, 2, dtype="f"))
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
 class Centred(t.Module):
@@ -59,9 +60,11 @@ def test_the_state_can_be_carried_through_a_scan():
 def test_rows_of_a_vmap_have_their_own_state():
     state, apply = tfops.purify(Centred())
     xs, flags = np.stack([X, 2 * X]), np.array([False, True])
-    _, states = jax.vmap(apply, (None, 0, 0))(state, xs, flags)
+    _, states = jax.jit(jax.vmap(apply, (None, 0, 0)))(state, xs, flags)
     same_trees(states["non_trainable"]["centred/mean"], np.stack([0 * X[0], X.mean(0)]))
-    ys, _ = jax.vmap(apply, (0, None))(jax.tree.map(lambda x: jnp.stack([x, 2 * x]), state), X)
+    ys, _ = jax.jit(jax.vmap(apply, (0, None)))(
+        jax.tree.map(lambda x: np.stack([x, 2 * x]), state), X
+    )
     same_trees(ys[1], by_hand(2 * KERNEL, X))
 
 

@@ -7,13 +7,14 @@ import pytest
 
 import every_op
 import tfops
-from layer import eagerly_and_compiled
+from layer import eagerly_and_compiled, same_outcome
 from support import A, same, same_trees
 from tfops._jax.equations import equations_within
 from tfops._tools.trials import Trial, is_array
 
 t = tfops.tf
 X = A(3, dtype="f") + 1
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
 def gradient(t, function, *xs, **options):
@@ -221,7 +222,11 @@ def sixty_four_bits(t, run):
 
 def complex_numbers(t, run):
     def model(z, x):
-        return [z * z * t.cast(x, z.dtype), t.abs(z) * x]
+        return [z * turned(z) * t.cast(x, z.dtype), t.abs(z) * x]
+
+    @t.custom_gradient
+    def turned(z):
+        return z, lambda up: up * (1 + 2j)
 
     z = (X + 1j * X[::-1]).astype(np.complex64)
     return run(lambda *xs: gradient(t, model, *xs))(t.constant(z), t.constant(X))
@@ -341,8 +346,30 @@ test_gradients = eagerly_and_compiled(
     complex_numbers,
     steps_of_integers,
     mapped_rows,
-    quick=13,
+    quick=12,
 )
+
+
+def a_rule_that_reads_values(t):
+    scale = t.Variable(1.0, trainable=False)
+
+    @t.custom_gradient
+    def product(x, y):
+        def rule(up, unused):
+            return up * scale + unused if up[0] > 0 else -up, None
+
+        return (x * y, x), rule
+
+    x, y = t.constant(X), t.constant(X)
+    with t.GradientTape() as tape:
+        tape.watch([x, y])
+        result = product(x, y)[0]
+    scale.assign(5.0)
+    return tape.gradient(result, [x, y])
+
+
+def test_an_eager_custom_gradient_runs_when_it_is_asked_for(tf):
+    same_outcome(tf, a_rule_that_reads_values)
 
 
 def test_an_unused_result_of_a_branch_makes_no_nan():
@@ -430,9 +457,9 @@ def _differentiable_samples(op):
     return [each for each in samples if Trial.of(op.function, each, _is_float)[1]][:3]
 
 
-@pytest.mark.heavy_after(2)
+@pytest.mark.heavy_after(1)
 @every_op.over([op for op in tfops.ops(dtype="float32") if _differentiable_samples(op)])
-def test_each_op_has_the_gradient_that_jax_finds(op, quick_compiles):
+def test_each_op_has_the_gradient_that_jax_finds(op):
     """An op that read a constant on the host, eagerly or traced, would hide that from the tape."""
     for sample in _differentiable_samples(op):
         lifted, arrays = Trial.of(every_op.namesake(t, op), sample, _is_float)

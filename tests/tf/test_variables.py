@@ -12,6 +12,7 @@ from support import A, same
 
 t = tfops.tf
 X = A(3, dtype="f") + 1
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
 def in_order(t, run):
@@ -148,7 +149,7 @@ test_assignments = eagerly_and_compiled(
     parts,
     in_a_loop_at_the_first_call,
     under_recompute_grad_and_custom_gradient,
-    quick=6,
+    quick=5,
 )
 
 
@@ -163,7 +164,8 @@ def attributes(t):
     text.assign("longer")
     facts = v.name, v.trainable, v.dtype.name, str(v.shape), str(free.shape), repr(v), copied.name
     python = int(v[0, 1]), float(t.Variable(2.5)), bool(t.Variable(False)), np.sum(v).item()
-    return facts, python, v, copied, pickled, free, text.numpy(), {v.ref(): 1}[v.ref()]
+    parts = v.sparse_read([0]), v.gather_nd([[0, 1]]), v.aggregation.name, v.synchronization.name
+    return facts, python, parts, v, copied, pickled, free, text.numpy(), {v.ref(): 1}[v.ref()]
 
 
 def modules(t):
@@ -263,7 +265,7 @@ def test_a_variable_is_refused_where_jax_could_freeze_it(name, read):
 
 @pytest.mark.parametrize("read", ["an op of tf", "jax.numpy", "a branch"])
 @pytest.mark.parametrize("name", AT_ONCE)
-def test_a_variable_is_read_anew_where_jax_keeps_nothing(name, read, quick_compiles):
+def test_a_variable_is_read_anew_where_jax_keeps_nothing(name, read):
     v = t.Variable(2.0)
     run = AT_ONCE[name](lambda x: READS[read](v, x))
     same(run(jnp.ones(2)), np.float32([2, 2]))

@@ -23,7 +23,7 @@ class Observed:
 Observed._weakref = weakref.ref(Observed)  # type: ignore[attr-defined]
 with untraced():
     EAGER = core.get_opaque_trace_state()
-with core.set_current_trace(Observed):  # type: ignore[arg-type]
+with core.set_current_trace(Observed):
     _OBSERVED = core.get_opaque_trace_state()
 
 

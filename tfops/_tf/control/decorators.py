@@ -14,11 +14,12 @@ from tfops._core.public import public
 from tfops._jax import programs
 from tfops._tf.control import carry
 from tfops._tf.control.function import is_method
+from tfops._tf.control.tape import conjugate
 from tfops._tf.functions import ops
 from tfops._tf.functions.spec import TensorSpec, conforming
 from tfops._tf.state import keys, ledgers, recording
 from tfops._tf.values import nest
-from tfops._tf.values.tensor import Tensor, dtype_of, wrap
+from tfops._tf.values.tensor import Tensor, as_array, dtype_of, wrap
 
 Function = Callable[..., Any]
 
@@ -32,21 +33,31 @@ def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
     outputs, slots = carry.split(result, "custom_gradient: the result")
     float_inputs = [at for at, x in enumerate(inputs) if _is_differentiable(x)]
     float_outputs = [at for at, y in enumerate(nest.flatten(result)) if _is_differentiable(y)]
+    xs = [inputs[at]._value for at in float_inputs]
 
-    def gradients(cotangents: list[Any]) -> list[Any]:
+    def pull(cotangents: list[Any]) -> list[Any]:
         given = dict(zip(float_outputs, cotangents, strict=True))
         full = [
-            given[at] if at in given else ops.zeros_like(y)._value for at, y in enumerate(outputs)
+            ops.zeros_like(y)._value if given.get(at) is None else given[at]
+            for at, y in enumerate(outputs)
         ]
-        found = nest.flatten(rule(*nest.flatten(carry.join(slots, full))))
+        found = nest.flatten(rule(*map(conjugate, nest.flatten(carry.join(slots, full)))))
         if len(found) != len(inputs):
             raise ValueError(
                 f"custom_gradient: the gradient function gave {len(found)} values, but must give "
                 f"one for each of the {len(inputs)} arguments."
             )
-        return [_as_gradient(found[at], inputs[at]) for at in float_inputs]
+        return [_as_cotangent(found[at], inputs[at]) for at in float_inputs]
 
-    backward = carry.Traced(gradients, "custom_gradient", [outputs[at] for at in float_outputs])
+    # Eagerly only a tape can ask, and the rule may then read values, as they are at that time.
+    attached = recording.with_own_gradient if programs.is_eager() else _with_custom_vjp
+    ys = attached(xs, [outputs[at] for at in float_outputs], pull)
+    changed = dict(enumerate(outputs)) | dict(zip(float_outputs, ys, strict=True))
+    return carry.join(slots, [*changed.values()])
+
+
+def _with_custom_vjp(xs: list[Any], ys: list[Any], pull: Function) -> list[Any]:
+    backward = carry.Traced(pull, "custom_gradient", ys)
 
     # The identity on the results `ys`, whose gradient goes to the inputs `xs` instead.
     @jax.custom_vjp
@@ -59,11 +70,7 @@ def _with_rule(inputs: list[Any], result: Any, rule: Function) -> Any:
     )
     if backward.assigned:
         raise TypeError("custom_gradient: the gradient function cannot assign to a variable.")
-    xs = [inputs[at]._value for at in float_inputs]
-    ys = [lax.stop_gradient(outputs[at]) for at in float_outputs]
-    for at, y in zip(float_outputs, attach(xs, ys, backward.closure), strict=True):
-        outputs[at] = y
-    return carry.join(slots, outputs)
+    return attach(xs, [*map(lax.stop_gradient, ys)], backward.closure)
 
 
 def _takes_variables(rule: Function) -> bool:
@@ -71,22 +78,23 @@ def _takes_variables(rule: Function) -> bool:
     return any(p.name == "variables" or p.kind == p.VAR_KEYWORD for p in parameters)
 
 
-def _as_gradient(value: Any, x: Tensor) -> Tensor:
+def _as_cotangent(value: Any, x: Tensor) -> Any:
     if value is None:
-        return ops.zeros_like(x)
-    return conforming(value, TensorSpec(x.shape, x.dtype), "custom_gradient: a gradient")
+        return None
+    gradient = conforming(value, TensorSpec(x.shape, x.dtype), "custom_gradient: a gradient")
+    return as_array(conjugate(gradient)._value)
 
 
 @public("tf")
 def custom_gradient(f: Function | None = None) -> Any:
     """Decorates a function that returns both its result and the rule for its reverse gradient.
 
-    Under a transformation or a tape it is a `jax.custom_vjp`, so it has no forward mode. Keyword
+    Under a transformation it is a `jax.custom_vjp`, so it has no forward mode. Keyword
     arguments, and tensors that `f` closes over, get no gradient.
 
     Args:
         f: A function that gives a pair of its result and a rule. The rule takes the gradient of
-            each tensor in the result. It gives a gradient, or None for zeros, for each tensor in
+            each tensor in the result. It gives a gradient, or None, for each tensor in
             the positional arguments after any `self` or `cls`. If `f` reads trainable variables,
             the rule also takes them as `variables`, and gives a pair of those gradients and theirs.
             If `f` is None, the decorator itself is returned.

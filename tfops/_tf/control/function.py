@@ -1,5 +1,6 @@
 """`tf.function`: compiles a call where it can, and otherwise runs it eagerly."""
 
+import copy
 import dataclasses
 import functools
 import inspect
@@ -82,7 +83,8 @@ def _signature(x: Any, arrays: list[Any], objects: list[Any]) -> Hashable:
         hash(x)
     except TypeError:
         raise NotCompilable(f"an argument is a {type(x).__name__}, which may change.") from None
-    return type(x), repr(x) if type(x) is float else x  # Since 0.0 == -0.0, and NaN != NaN.
+    kind: Any = type(x)
+    return kind, repr(x) if kind is float else x  # Since 0.0 == -0.0, and NaN != NaN.
 
 
 def _is_weakly_held(x: Any) -> bool:
@@ -165,6 +167,12 @@ class PolymorphicFunction:
     def __reduce__(self) -> str:
         return self.__qualname__  # type: ignore[attr-defined]
 
+    def __deepcopy__(self, memo: Any) -> "PolymorphicFunction":
+        """The copy of a model must not run its original's method, or programs."""
+        if (func := copy.deepcopy(self.python_function, memo)) is self.python_function:
+            return self
+        return PolymorphicFunction(func, self.input_signature, self._must_compile)
+
     def _decorate(self, decorator: Callable[[Any], Any]) -> None:  # Sonnet calls this.
         self.python_function = decorator(self.python_function)
         self._programs.clear()
@@ -234,7 +242,8 @@ class _Cache(dict[Hashable, Any]):
 
 
 def _forget(cache: weakref.ref[_Cache], key: Hashable) -> None:
-    (cache() or {}).pop(key, None)
+    if (alive := cache()) is not None:
+        alive.pop(key, None)
 
 
 @public("tf")

@@ -42,7 +42,7 @@ def _array(x: Any) -> Any:
     return as_array(x._value) if isinstance(x, Tensor) else x
 
 
-def _conjugate(x: Tensor) -> Tensor:
+def conjugate(x: Tensor) -> Tensor:
     """JAX's cotangents are the conjugates of TensorFlow's gradients."""
     return ops.math_conj(x) if x.dtype.is_complex else x
 
@@ -161,9 +161,9 @@ class GradientTape:
         return known[-1] if known else _array(y)
 
     def _backwards(self, seeds: list[tuple[Any, Tensor]], sources: list[Any]) -> list[Any]:
-        pairs = [(y, _array(_conjugate(g))) for y, g in seeds]
+        pairs = [(y, _array(conjugate(g))) for y, g in seeds]
         found = self._recorder.backwards(pairs, [*map(self._arrays_of, sources)])
-        return [None if g is None else _conjugate(wrap(g)) for g in found]
+        return [None if g is None else conjugate(wrap(g)) for g in found]
 
     def gradient(
         self,

@@ -36,10 +36,10 @@ def flagged(jaxpr: Jaxpr, operands: Sequence[Any]) -> tuple[list[Array], Array]:
         if not eqn.effects:
             return bind(eqn, *xs)
         if eqn.primitive.name == _CHECK:
-            results, holds = [], xs[0]
-        else:
-            inner = functools.partial(flagged, eqn.params["jaxpr"], xs)
-            results, holds = x64.call(inner, eqn.primitive.name == _WIDE)
+            flags.append(xs[0])
+            return []
+        inner = functools.partial(flagged, eqn.params["jaxpr"], xs)
+        results, holds = x64.call(inner, eqn.primitive.name == _WIDE)
         flags.append(holds)
         return results
 

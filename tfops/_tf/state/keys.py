@@ -7,8 +7,8 @@ So no key is threaded through loops, and a program draws the same eagerly and un
 A draw with a `seed=` of its own takes only the iterations from its path. So two draws with one seed
 are alike, as two ops in a TensorFlow graph are.
 
-Eager code outside `port` has no key. Its draws, and its calls of a `tf.function`, each take the next
-number from the global seed, on the host.
+Eager code outside `port` has no key. Its draws, and its calls of a `tf.function`, each take the
+next number from the global seed, on the host.
 """
 
 import collections
@@ -37,7 +37,7 @@ class _GlobalSeed:
     def next_words(self, own_seed: int | None = None) -> np.ndarray:
         """Two new words. With a seed of either kind, each run of a program gets the same ones."""
         if own_seed is None:
-            source = [0, self._entropy]
+            source: list[Any] = [0, self._entropy]
         else:
             source = [1, own_seed % 2**64, self._seed or 0]
         place = [next(self._counts[own_seed])]
@@ -118,8 +118,8 @@ def next_seed(own_seed: int | None = None) -> Any:
     if now.trace != current_trace():
         raise ValueError(
             "this draw is inside a JAX transformation that the key came from outside of, where it "
-            "could repeat itself. Use tf's own control flow, or give the inner function a key of its "
-            "own with tfops.port(function, random=True)."
+            "could repeat itself. Use tf's own control flow, or give the inner function a key of "
+            "its own with tfops.port(function, random=True)."
         )
     path = _next_place(now)
     if own_seed is not None:

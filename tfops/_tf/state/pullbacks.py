@@ -63,7 +63,7 @@ def linearized(run: Run, places: Sequence[int], operands: Sequence[Any]) -> tupl
 def pulled(
     run: Run, places: tuple[int, ...], operands: Sequence[Any], given: list[Array | None]
 ) -> list[Array | None]:
-    """The cotangents at `places`, from a second run of the step, which XLA merges with the first."""
+    """The cotangents at `places`, from a second run of the step that XLA merges with the first."""
 
     def needed(*xs: Any) -> list[Any]:
         return [None if g is None else y for y, g in zip(run(*xs), given, strict=True)]

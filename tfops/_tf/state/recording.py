@@ -16,6 +16,7 @@ from jax import Array, lax
 from tfops._jax import programs
 from tfops._jax.equations import Jaxpr, equations_within, programs_among
 from tfops._jax.interception import Call, is_staging, observed, sees_compiled_calls, this_trace
+from tfops._jax.tracers import untraced
 from tfops._tf.state import ledgers, pullbacks, x64
 from tfops._tf.state.aliases import alias
 from tfops._tf.state.ledgers import Key
@@ -53,7 +54,7 @@ class _Binding(NamedTuple):
 
 
 class _Step(NamedTuple):
-    run: Run
+    run: Run | None  # None if `pull` is a rule of the user's.
     operands: Sequence[Any]
     results: Sequence[Array]
     had_x64: bool
@@ -117,7 +118,7 @@ class Recorder:
             finally:
                 self._is_open = False
 
-    def _note(self, run: Run, operands: Sequence[Any], results: Sequence[Any], *pull: Any) -> None:
+    def _note(self, run: Any, operands: Sequence[Any], results: Sequence[Any], *pull: Any) -> None:
         if smooth := {id(y): y for y in results if is_smooth(y)}:
             self._steps.append(_Step(run, operands, results, jax.enable_x64.value, *pull))
             self._tracked.update(smooth)
@@ -148,10 +149,10 @@ class Recorder:
             )
         if not any(map(self.tracks, args)):
             return primitive.bind(*args, **params)
-        run = _Binding(primitive, tuple(params.items()))
         if primitive is lax.stop_gradient_p:
             return alias(*args)
         runs_once = primitive.name in _RUN_ONCE or _must_run_once(programs_among(params))
+        run: Any = _Binding(primitive, tuple(params.items()))
         results = self._take(run, args, runs_once and is_staging())
         return results if primitive.multiple_results else results[0]
 
@@ -198,13 +199,15 @@ class Recorder:
         self, step: _Step, places: tuple[int, ...], given: list[Array | None]
     ) -> Iterable[tuple[int, Array | None]]:
         """The cotangents of a step's operands, by their places."""
+        if step.run is None and step.pull is not None:
+            return zip(step.places, step.pull(given), strict=True)
         is_recorded = self._is_open and not self.is_paused  # It did not see what `pull` has kept.
         if step.pull is not None and not is_recorded:
             # jax 0.10 cannot transpose a scan whose stacked results have no cotangent.
             with contextlib.suppress(ValueError):
                 return zip(step.places, step.pull(given), strict=True)
         is_cached = isinstance(step.run, _Binding)
-        pull = pullbacks.pulled_once_traced if is_cached else pullbacks.pulled
+        pull: Any = pullbacks.pulled_once_traced if is_cached else pullbacks.pulled
         is_wide = step.had_x64 or any(map(x64.is_wide, [*step.operands, *step.results]))
         found = x64.call(lambda: pull(step.run, places, step.operands, given), is_wide)
         return zip(places, found, strict=True)
@@ -216,13 +219,13 @@ class _Watching(ledgers.Relay):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()
         self.is_taped, self._recorder, self._unrecorded = True, recorder, this_trace()
-        self._aliases: dict[Key, tuple[Array, Array]] = {}
+        self._aliases: dict[Key, tuple[Any, Any]] = {}
 
     def read(self, variable: Any) -> Any:
         array, key, recorder = super().read(variable), Key(variable), self._recorder
         if not is_smooth(array):
             return array
-        old, own = self._aliases.get(key, (None, None))
+        old, own = self._aliases.get(key, (None, array))
         if old is not array:
             with self._unrecorded():
                 own = alias(array)
@@ -231,6 +234,19 @@ class _Watching(ledgers.Relay):
         if is_watched and not recorder.is_paused and not recorder.tracks(own):
             recorder.add_source(variable, own)
         return own
+
+
+def with_own_gradient(operands: list[Any], results: list[Array], pull: Pull) -> list[Array]:
+    """In eager code, aliases of `results` whose gradient the open tapes get from `pull`."""
+    with untraced():
+        own = [*map(alias, results)]
+    ledger: Any = ledgers.current()
+    while ledger is not ledgers.STORAGE:
+        recorder = ledger._recorder if isinstance(ledger, _Watching) else None
+        if recorder and not recorder.is_paused and any(map(recorder.tracks, operands)):
+            recorder._note(None, operands, own, range(len(operands)), pull)
+        ledger = ledger.parent
+    return own
 
 
 def _total(arrays: Sequence[Array | None]) -> Any:

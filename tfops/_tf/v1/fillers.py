@@ -197,7 +197,7 @@ class identity(Initializer):
     def _values(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         if len(shape) != 2:
             raise ValueError(f"identity: the shape needs two axes, but is {shape}.")
-        return self.gain * ops.eye(*shape, dtype=dtype)
+        return self.gain * ops.eye(shape[0], shape[1], dtype=dtype)
 
 
 for _name in (

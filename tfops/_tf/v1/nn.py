@@ -14,6 +14,7 @@ from tfops._tf.v1.declarations import (
     replacing,
     with_v1_arguments,
 )
+from tfops._tf.v1.graph_variables import add_to_collection
 from tfops._tf.values.tensor import Tensor
 
 _with_v1_arguments = functools.partial(with_v1_arguments, __name__)
@@ -146,7 +147,7 @@ def compute_weighted_loss(
 ) -> Tensor:
     """Multiplies `losses` by `weights`, and reduces them as `reduction` says.
 
-    It computes in float32, and returns the dtype of `losses`. `loss_collection` has no effect.
+    It computes in float32, and returns the dtype of `losses`. `loss_collection` cannot be read.
     """
     reduction = static_choice(reduction, [Reduction.NONE, Reduction.SUM, *_DIVISORS], "reduction")
     with helpers.optional_scope(scope):
@@ -163,6 +164,8 @@ def compute_weighted_loss(
         if reduction in _DIVISORS:
             divisor = ops.cast(_DIVISORS[reduction](weights), ops.float32)
             loss = ops.math_divide_no_nan(loss, divisor)
+        if loss_collection is not None:
+            add_to_collection(loss_collection, loss)
         return ops.cast(loss, losses.dtype)
 
 

@@ -33,7 +33,7 @@ class Template(Module):
 
     @property
     def variable_scope_name(self) -> str | None:
-        return self.variable_scope and f"{self.variable_scope.name}/"
+        return None if self.variable_scope is None else f"{self.variable_scope.name}/"
 
     @property
     def global_variables(self) -> tuple[Any, ...]:

@@ -41,7 +41,8 @@ def held_by(root: Any) -> list[Any]:
                 found[id(x)] = x
                 inner += [x] * is_holder
         for x in inner:
-            visit([x.variables if _is_of_keras(x) else (), vars(x) if isinstance(x, Module) else ()])
+            listed = x.variables if _is_of_keras(x) else ()
+            visit([listed, vars(x) if isinstance(x, Module) else ()])
 
     visit(root)
     return [*found.values()]
@@ -92,7 +93,7 @@ class Module:
 
     @property
     def variables(self) -> tuple[Any, ...]:
-        """Its variables, by the order of the attributes' names, and then those of its submodules."""
+        """Its variables, in the order of the attributes' names, and then its submodules'."""
         return tuple(variables_of(self))
 
     @property

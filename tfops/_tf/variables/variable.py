@@ -95,6 +95,7 @@ class Variable(ledgers.Stored):
         self._scoped_name = f"{names.prefix()}{name or 'Variable'}"
         is_local = synchronization is VariableSynchronization.ON_READ
         self._trainable = not is_local if trainable is None else bool(trainable)
+        self._synchronization, self._aggregation = synchronization, aggregation
         self._constraint, self._serial = constraint, next(serial_numbers)
         ledgers.current().note_new(self, firm_array(first))
 
@@ -124,6 +125,16 @@ class Variable(ledgers.Stored):
         return self._constraint
 
     @property
+    def synchronization(self) -> Any:
+        """What it was made with."""
+        return self._synchronization
+
+    @property
+    def aggregation(self) -> Any:
+        """What it was made with."""
+        return self._aggregation
+
+    @property
     def initializer(self) -> None:
         """None, since a variable has its value from the start."""
 
@@ -147,6 +158,14 @@ class Variable(ledgers.Stored):
         """Returns a copy of the value as a NumPy array, or for rank 0 a scalar."""
         return self.read_value().numpy()
 
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """Returns `tf.gather` of the value."""
+        return ops.gather(self, indices, name=name)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """Returns `tf.gather_nd` of the value."""
+        return ops.gather_nd(self, indices, name=name)
+
     def _store(self, array: Any) -> None:
         ledgers.write(self, array)
 
@@ -157,8 +176,8 @@ class Variable(ledgers.Stored):
         tensor = conforming(value, self.dtype, f"the value for {self.name!r}")
         if not tensor.shape.is_compatible_with(self.shape):
             raise ValueError(
-                f"the variable {self.name!r} has shape {self.shape}, and cannot be assigned a value "
-                f"of shape {tensor.shape}."
+                f"the variable {self.name!r} has shape {self.shape}, and cannot be assigned a "
+                f"value of shape {tensor.shape}."
             )
         self._store(firm_array(tensor))
         return self
