@@ -24,3 +24,11 @@ def set_loop_options(
 @public("tf.autograph")
 def set_verbosity(level: int, alsologtostdout: bool = False) -> None:
     """Does nothing, since there is no conversion to report on."""
+
+
+@public("tf.autograph")
+def to_graph(
+    entity: Any, recursive: bool = True, experimental_optional_features: Any = None
+) -> Any:
+    """Returns `entity` as it is. An `if` in it on a traced tensor still raises."""
+    return entity

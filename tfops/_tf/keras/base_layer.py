@@ -71,6 +71,16 @@ def _building(wrap: Callable[[Function], Function]) -> Callable[[Function], Func
     return decorate
 
 
+def _naming_weights(method: Function) -> Function:
+    build = crossing.making_variables(method)
+
+    def run(self: "Layer", *args: Any, **kwargs: Any) -> None:
+        build(self, *args, **kwargs)
+        self._name_weights()
+
+    return run
+
+
 def _masking(method: Function) -> Function:
     """Keras 2 passes None where Keras 3 passes a nest of them."""
     of_arrays = crossing.of_users(method)
@@ -111,7 +121,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
 
     _BORDERS: ClassVar = {
         "__init__": Border(crossing.making_variables, None),
-        "build": Border(_building(crossing.making_variables), _building(_on_shapes)),
+        "build": Border(_building(_naming_weights), _building(_on_shapes)),
         "call": Border(users=layer_calls.of_users),
         "compute_mask": Border(users=_masking),
         "compute_output_shape": Border(_giving_shapes, _on_shapes),
@@ -239,10 +249,10 @@ class Layer(crossing.Bordered, keras.Layer, Module):
     def _finish_build(self, shapes: list[tuple[str, Any]]) -> None:
         self.built = True
         self.__dict__["_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
-        self._name_weights()
 
     def _name_weights(self) -> None:
-        for each in self.variables:  # Keras's own layers are made of others of its own.
+        """Keras's layers are made of others of its own, whose weights are not yet ours."""
+        for each in self.variables:
             below = f"/{each.path}".rpartition(f"/{self.name}/")[2].lstrip("/")
             as_weight(each, f"{names.prefix()}{below}")
 
