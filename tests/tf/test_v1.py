@@ -102,7 +102,7 @@ def test_each_function_has_tensorflows_parameters_in_its_order(tf, version):
     paths = {p.removeprefix("tfops.tf.") for p in SOURCES if p.startswith("tfops.tf.")}
     paths = {p.removeprefix("compat.v1.") for p in paths if version or "compat.v1" not in p}
     unlike = {}
-    for path in sorted(p for p in paths if not p.startswith("compat")):
+    for path in sorted(p for p in paths if not p.startswith(("compat", "raw_ops"))):  # By keyword.
         mine = operator.attrgetter(version + path)(ours)
         try:
             theirs = positional(operator.attrgetter(version + path)(tf))

@@ -4,16 +4,14 @@ import dataclasses
 import math
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from tfops._core.dtypes import DTypeLike
 from tfops._core.public import public
 from tfops._static.arguments import static_choice
 from tfops._tf.functions import helpers, ops
-from tfops._tf.state import x64
 from tfops._tf.v1.declarations import V1, add_aliases
-from tfops._tf.values.tensor import Tensor, wrap
+from tfops._tf.values.tensor import Tensor
 from tfops._tf.variables import initializers
 from tfops._tf.variables.initializers import Initializer, draw
 
@@ -174,16 +172,12 @@ class orthogonal(Initializer):
         if len(shape) < 2:
             raise ValueError(f"orthogonal: the shape needs two axes or more, but is {shape}.")
         rows, columns = math.prod(shape[:-1]), shape[-1]
-        tall = random_normal(seed=self.seed)([max(rows, columns), min(rows, columns)], dtype)
-        q, r = _qr(tall)
+        wide = ops.float64 if ops.float64 == dtype else ops.float32
+        tall = random_normal(seed=self.seed)([max(rows, columns), min(rows, columns)], wide)
+        q, r = ops.linalg_qr(tall)
         q *= ops.sign(ops.linalg_diag_part(r))  # Or else the draw would not be uniform.
-        return self.gain * ops.reshape(q if rows >= columns else ops.transpose(q), shape)
-
-
-def _qr(x: Tensor) -> list[Tensor]:
-    is_wide = x.dtype == ops.float64
-    array = ops.cast(x, x.dtype if is_wide else ops.float32)._value
-    return [ops.cast(wrap(y), x.dtype) for y in x64.call(lambda: jnp.linalg.qr(array), is_wide)]
+        matrix = self.gain * (q if rows >= columns else ops.transpose(q))
+        return ops.cast(ops.reshape(matrix, shape), dtype)
 
 
 @public(_AT)
