@@ -5,6 +5,7 @@ subtrees:
       - file: docs/untile
       - file: docs/porting
       - file: docs/tf
+      - file: docs/keras
       - file: docs/shapes
       - file: docs/dtypes
       - file: docs/differences
