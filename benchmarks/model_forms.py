@@ -393,6 +393,7 @@ CALLS: dict[str, tuple[Form, Callable[[Inputs], Any]]] = {
     },
     "lstsq": _alike(lambda f, a: f(a.matrices[..., :4], a.matrices), _least_squares),
     "global_norm": _alike(lambda f, a: f([a.x, a.y]), _global_norm),
+    "clip_by_norm": _alike(lambda f, a: f(a.x, 1.0), lambda x, c: _clipped([x], c)[0][0]),
     "clip_by_global_norm": _alike(lambda f, a: f([a.x, a.y], 1.0), _clipped),
     # Complex numbers and signals. A spectrum is compared by its magnitude.
     "complex": _alike(lambda f, a: jnp.abs(f(a.x, a.y)), lax.complex),

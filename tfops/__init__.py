@@ -81,7 +81,7 @@ from tfops._ops.complex_numbers import complex
 from tfops._ops.constant import bitcast, cast, constant, convert_to_tensor, identity, stop_gradient
 from tfops._ops.fill import fill, ones, ones_like, zeros, zeros_like
 from tfops._ops.gather import gather, gather_nd, scatter_nd, tensor_scatter_nd_update, where
-from tfops._ops.global_norms import clip_by_global_norm
+from tfops._ops.global_norms import clip_by_global_norm, clip_by_norm
 from tfops._ops.histogram import histogram_fixed_width
 from tfops._ops.join import concat, stack, unstack
 from tfops._ops.linalg import einsum, matmul, norm, tensordot
@@ -176,6 +176,7 @@ __all__ = [
     "broadcast_to",
     "cast",
     "clip_by_global_norm",
+    "clip_by_norm",
     "clip_by_value",
     "complex",
     "complex64",

@@ -86,6 +86,7 @@ __all__ = [
     "broadcast_to",
     "cast",
     "clip_by_global_norm",
+    "clip_by_norm",
     "clip_by_value",
     "complex",
     "complex64",
@@ -300,6 +301,9 @@ def clip_by_global_norm(
     use_norm: ArrayLike | None = None,
     name: str | None = None,
 ) -> tuple[list[Array], Array]: ...
+def clip_by_norm(
+    t: ArrayLike, clip_norm: ArrayLike, axes: IntsLike | None = None, name: str | None = None
+) -> Array: ...
 def clip_by_value(
     t: ArrayLike, clip_value_min: ArrayLike, clip_value_max: ArrayLike, name: str | None = None
 ) -> Array: ...

@@ -73,3 +73,13 @@ def test_the_stateful_op_draws_anew_unless_it_has_a_seed():
 def test_the_stateful_op_needs_a_key():
     with pytest.raises(ValueError, match="sample_distorted_bounding_box: there is no key"):
         tfops.port(draws)()
+
+
+def test_version_1_has_two_seeds():
+    def draw(*seeds):
+        v1 = tfops.tf.compat.v1
+        return v1.image.sample_distorted_bounding_box([300, 400, 3], WHOLE, *seeds).bboxes
+
+    ported = tfops.port(lambda: [draw(1, 2), draw(1, 2), draw(1, 3), draw(2, 1)], random=True)
+    first, *others = ported(jax.random.key(0))
+    assert [bool((first == y).all()) for y in others] == [True, False, False]

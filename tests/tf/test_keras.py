@@ -372,6 +372,16 @@ def test_a_convolution_takes_several_batch_axes():
     np.testing.assert_array_equal(layer(x)[:, 0], layer(x[:, 0]))
 
 
+def test_activations_are_saved_by_name(tmp_path):
+    given = [tf.nn.relu, tf.keras.activations.tanh, tf.keras.activations.get("gelu")]
+    model = tf.keras.Sequential([layers.Input([3]), *(layers.Dense(3, each) for each in given)])
+    model.save(path := tmp_path / "model.keras")
+    np.testing.assert_array_equal(tf.keras.models.load_model(path)(X), model(X))
+    assert tf.keras.activations.serialize(given[1]) == "tanh"
+    stored = tf.keras.utils.serialize_keras_object({"activation": given[2]})
+    assert tf.keras.utils.deserialize_keras_object(stored)["activation"] is given[2]
+
+
 def test_attention_leaves_the_mask_on_its_arguments():
     embedded = layers.Embedding(5, 2, mask_zero=True)(np.int32([[1, 2, 0]]))
     attend, query = layers.MultiHeadAttention(1, 2), tf.ones([1, 1, 2])

@@ -110,7 +110,9 @@ def test_each_function_has_tensorflows_parameters_in_its_order(tf, version):
             continue
         if inspect.isfunction(mine) and positional(mine) != [p for p in theirs if p != "layout"]:
             unlike[path] = positional(mine), theirs
-    assert unlike.keys() == ({"device"} if version else set()), unlike
+    # These have version 2's form in version 1 too, where TensorFlow's work on a graph.
+    as_in_v2 = {"device", "test.compute_gradient", "autograph.to_graph"}
+    assert unlike.keys() == (as_in_v2 if version else set()), unlike
 
 
 @pytest.mark.parametrize(

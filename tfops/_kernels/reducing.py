@@ -12,7 +12,7 @@ from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import is_kind, widen
 from tfops._core.shapes import Axes
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient, root
+from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient, root, rounded
 from tfops._kernels.elementwise import aligned
 from tfops._static.arguments import IntsLike, static_axes
 
@@ -59,8 +59,14 @@ def times(x: Array, factor: Array) -> Array:
     return x * factor
 
 
-def euclidean_norm(x: Array, axes: Axes) -> Array:
+def to_be_squared(x: Array, axes: Axes) -> tuple[Array, Array]:
+    """`in_units`, where XLA would otherwise square a constant before it is scaled."""
     x, unit = in_units(x, axes)
+    return rounded(x), unit
+
+
+def euclidean_norm(x: Array, axes: Axes) -> Array:
+    x, unit = to_be_squared(x, axes)
     return times(root(lax.reduce_sum(x * jnp.conj(x), axes)), unit)
 
 

@@ -16,7 +16,7 @@ from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._kernels.arithmetic import magnitude, quotient, root
-from tfops._kernels.reducing import euclidean_norm, in_units, mean, reduce
+from tfops._kernels.reducing import euclidean_norm, mean, reduce, to_be_squared
 from tfops._static.arguments import IntsLike
 
 
@@ -42,7 +42,7 @@ def _euclidean(x: Array, y: Array, axes: Axes) -> Array:
 
 
 def _cosine(x: Array, y: Array, axes: Axes) -> Array:
-    (x, _), (y, _) = in_units(x, axes), in_units(y, axes)
+    (x, _), (y, _) = to_be_squared(x, axes), to_be_squared(y, axes)
     return quotient(jnp.sum(x * y, axes), root(jnp.sum(x * x, axes)) * root(jnp.sum(y * y, axes)))
 
 

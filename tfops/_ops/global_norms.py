@@ -1,4 +1,4 @@
-"""The norm of several arrays taken together, and clipping them by it."""
+"""The norm of several arrays taken together, and clipping by a norm."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ from tfops._arrays.tensors import ArrayLike, Numbers
 from tfops._arrays.validation import check_each
 from tfops._core.dtypes import FLOAT, FLOAT32, REAL, require, widen
 from tfops._core.messages import brief
+from tfops._core.shapes import common_shape
 from tfops._define.op import op
 from tfops._jax.primitives import INLINE
 from tfops._kernels.arithmetic import quotient, root, rounded
-from tfops._kernels.reducing import in_units
+from tfops._kernels.reducing import euclidean_norm, to_be_squared
+from tfops._static.arguments import IntsLike, static_axes
 
 
 def _floats(t_list: Any, **others: Any) -> dict[str, Numbers]:
@@ -42,12 +44,12 @@ def _wide_norm(arrays: list[Array]) -> Array:
     """The norm in 32 bits or more. Each array's squares are summed in a unit of its own."""
     sums, units = [], []
     for x in arrays:
-        scaled, unit = in_units(widen(x), tuple(range(x.ndim)))
-        # Without `rounded`, here and below, XLA would square a constant before it is scaled.
-        sums.append(jnp.sum(lax.square(rounded(scaled))))
+        scaled, unit = to_be_squared(widen(x), tuple(range(x.ndim)))
+        sums.append(jnp.sum(lax.square(scaled)))
         # An array of zeros must not set the common unit, in which tiny ones would vanish.
         units.append(jnp.where(sums[-1] == 0, jnp.finfo(unit.dtype).tiny, unit))
     common = functools.reduce(lax.max, units)
+    # Without `rounded`, XLA would square a constant unit before it is divided.
     ratios = (rounded(unit * lax.reciprocal(common)) for unit in units)
     terms = (total * ratio * ratio for total, ratio in zip(sums, ratios, strict=True))
     return root(functools.reduce(lax.add, terms)) * common
@@ -148,3 +150,42 @@ def clip_by_global_norm(
     each = iter(scaled)
     results: list[Any] = [x if x is None else next(each) for x in t_list]
     return results, norm
+
+
+@functools.partial(jax.jit, static_argnums=2, inline=INLINE)
+def _clipped_along(x: Array, limit: Array, axes: tuple[int, ...]) -> Array:
+    norm = lax.expand_dims(euclidean_norm(wide := widen(x), axes), axes)
+    limit = jnp.maximum(limit.astype(norm.dtype), 0)
+    keeps = (norm < limit) | jnp.isinf(limit) | (norm == 0)
+    factor = quotient(jnp.where(keeps, 1, limit), jnp.where(keeps, 1, norm))
+    return (wide * factor).astype(x.dtype)
+
+
+@op(
+    "transform_float",
+    FLOAT,
+    lambda array: [(array(2, 3), 0.5), (array(3), 50.0), (array(2, 3), array(2, 1, low=0.5), 1)],
+)
+def clip_by_norm(
+    t: Numbers, clip_norm: ArrayLike, axes: IntsLike | None = None, name: str | None = None
+) -> Array:
+    """Scales `t` down, if need be, so that its Euclidean norm is at most `clip_norm`.
+
+    Args:
+        t: An array of floats.
+        clip_norm: The largest norm. It may be an array that broadcasts to `t`. Infinity clips
+            nothing, and a negative one counts as 0.
+        axes: The static axes that a norm is taken along. None means all.
+        name: Opens a `jax.named_scope`.
+
+    Examples:
+        >>> tfops.clip_by_norm([[6.0, 8.0], [0.0, 1.0]], 5.0, axes=1)
+        Array([[3., 4.],
+               [0., 1.]], dtype=float32)
+    """
+    is_number = type(clip_norm) in (int, float)
+    limit: Any = convert(clip_norm, "clip_norm", widen(t).dtype if is_number else None)
+    require(limit.dtype, REAL, "clip_norm")
+    if common_shape(t.shape, limit.shape) != t.shape:
+        raise ValueError(f"clip_norm has shape {limit.shape}, which is not within t's {t.shape}.")
+    return _clipped_along(t, limit, tuple(sorted(static_axes(axes, t.ndim))))

@@ -28,7 +28,7 @@ from tfops._kernels.arithmetic import larger, quotient, root, rsqrt
 from tfops._kernels.copying import copied, tiled
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.indices import check_range, read
-from tfops._kernels.reducing import in_units
+from tfops._kernels.reducing import to_be_squared
 from tfops._kernels.windows import Layout
 
 _IDS = np.array([[2, 0], [2, 1]], np.int32)
@@ -180,7 +180,7 @@ def _looked_up(
     wide = widen(rows)
     limit = larger(max_norm.astype(wide.dtype), np.zeros((), wide.dtype))
     axes = tuple(range(ids.ndim, rows.ndim))
-    scaled, unit = in_units(wide, axes)
+    scaled, unit = to_be_squared(wide, axes)
     norms = root(jnp.sum(scaled * scaled, axes, keepdims=True))
     is_long = norms * lax.expand_dims(unit, axes) > limit
     factor = quotient(jnp.where(is_long, limit, 1), jnp.where(is_long, norms, 1))

@@ -39,7 +39,7 @@ from tfops._define.op import op
 from tfops._define.registry import Function
 from tfops._define.samples import Call
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import larger, root, rsqrt
+from tfops._kernels.arithmetic import larger, root, rounded, rsqrt
 from tfops._kernels.elementwise import elementwise
 from tfops._kernels.reducing import (
     euclidean_norm,
@@ -118,7 +118,7 @@ def _moments(x: Array, axes: Axes, keepdims: bool) -> tuple[Array, Array]:
 def _l2_normalize(x: Array, epsilon: Array, axes: Axes) -> Array:
     # A unit below 1 would be of no use beside `epsilon`, which in that unit might not fit.
     shrink = lax.expand_dims(1 / jnp.maximum(in_units(widen(x), axes)[1], 1), axes)
-    wide = times(widen(x), shrink)
+    wide = rounded(times(widen(x), shrink))  # Or XLA would square a constant first.
     squares = reduce(lax.reduce_sum, (wide * wide.conj()).real, axis=axes, keepdims=True)
     least = elementwise(lax.mul, elementwise(lax.mul, epsilon, shrink), shrink)
     factor = elementwise(rsqrt, elementwise(larger, squares, least))

@@ -14,12 +14,12 @@ from tfops._tf.state import scope
 
 
 def executing_eagerly() -> bool:
-    """`tf.executing_eagerly`, but true in a training step that Keras does not compile.
+    """`tf.executing_eagerly`, but true in Keras's own code, and in a step that is not compiled.
 
     Keras asks whichever `tensorflow` is imported, and takes a no with concrete inputs to mean that
     it is in a `tf.data` pipeline. Such a step is under `jax.grad` alone, so its ops do run at once.
     """
-    if helpers.executing_eagerly():
+    if helpers.executing_eagerly() or scope.in_keras.get():
         return True
     now = scope.current()
     return not (

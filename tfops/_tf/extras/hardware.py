@@ -1,6 +1,6 @@
 """`tf.config`'s questions about devices, answered from JAX's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 
@@ -82,6 +82,6 @@ def gpu_device_name() -> str:
 
 
 @public("tf.test")
-def is_gpu_available() -> bool:
-    """Whether JAX has a GPU."""
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+    """Whether JAX has a GPU, of any kind: the arguments have no effect."""
     return bool(gpu_device_name())

@@ -1,5 +1,7 @@
 """TensorFlow 1's calls that prepare for what always holds here, such as eager execution."""
 
+from typing import Any
+
 from tfops._core.public import public
 
 _V1 = "tf.compat.v1"
@@ -11,10 +13,16 @@ def _others(names: str) -> str:
 
 @public(
     _V1,
-    _others("""enable_control_flow_v2 enable_eager_execution enable_resource_variables
-        enable_tensor_equality"""),
+    _others("""enable_control_flow_v2 enable_resource_variables enable_tensor_equality"""),
 )
 def enable_v2_behavior() -> None:
+    """Does nothing, since it is always on."""
+
+
+@public(_V1)
+def enable_eager_execution(
+    config: Any = None, device_policy: Any = None, execution_mode: Any = None
+) -> None:
     """Does nothing, since it is always on."""
 
 

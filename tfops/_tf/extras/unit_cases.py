@@ -17,7 +17,7 @@ from tfops._tf.extras.unit_runner import framework
 from tfops._tf.state import keys
 from tfops._tf.state.errors import OpError
 from tfops._tf.values import conversion, nest
-from tfops._tf.values.dtype_objects import as_dtype
+from tfops._tf.values.dtype_objects import DType, as_dtype
 
 _SEED = 87654321  # TensorFlow's, so that a test draws the same NumPy inputs on both.
 
@@ -34,6 +34,8 @@ def _value(x: Any) -> Any:
 
 def _array(x: Any) -> np.ndarray:
     """Raises `ValueError` for lists of uneven lengths."""
+    if isinstance(x, DType):
+        return np.array(x.name)
     if isinstance(x, list | tuple):
         return np.array([*map(_array, x)])
     return np.asarray(_value(x))

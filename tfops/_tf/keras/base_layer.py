@@ -14,8 +14,9 @@ from tfops._tf.keras import crossing, layer_calls, symbolic
 from tfops._tf.keras.crossing import Border, Function
 from tfops._tf.keras.hybrids import Shape, as_name
 from tfops._tf.keras.probe import unless_empty
-from tfops._tf.keras.weights import Weight, as_weight, in_keras
+from tfops._tf.keras.weights import Weight, as_weight
 from tfops._tf.state import ledgers, names
+from tfops._tf.state.scope import in_keras
 from tfops._tf.values import conversion
 from tfops._tf.values.tensor_shape import TensorShape
 from tfops._tf.variables.module import Module, variables_of
@@ -182,6 +183,14 @@ class Layer(crossing.Bordered, keras.Layer, Module):
     @name.setter
     def name(self, name: str) -> None:
         self._name = name
+
+    @property
+    def _activity_regularizer(self) -> Any:  # Layers pass it on to their sublayers by this name.
+        return self.activity_regularizer
+
+    @_activity_regularizer.setter
+    def _activity_regularizer(self, regularizer: Any) -> None:
+        self.activity_regularizer = regularizer
 
     @property
     def name_scope(self) -> names.name_scope:

@@ -17,8 +17,9 @@ import keras
 from tfops._tf.functions.border import to_array, to_tensor
 from tfops._tf.keras import bridge
 from tfops._tf.keras.symbolic import as_symbolic
-from tfops._tf.keras.weights import as_weight, in_keras
+from tfops._tf.keras.weights import as_weight
 from tfops._tf.state import ledgers, scope, x64
+from tfops._tf.state.scope import in_keras
 from tfops._tf.values import conversion
 from tfops._tf.values.dtype_objects import DType
 from tfops._tf.values.tensor import Tensor, static_value
@@ -54,6 +55,8 @@ def as_operand(x: Any) -> Any:
     """A leaf as Keras's code takes it. That cannot compute in 64 bits unless JAX does."""
     if isinstance(x, TensorShape):
         return None if x.rank is None else tuple(x)
+    if inspect.isfunction(x) and MIRRORS.get(inner := vars(x).get("__wrapped__")) is x:
+        return inner
     if isinstance(x, DType | Dimension):
         return x.name if isinstance(x, DType) else x.value
     if isinstance(x, ledgers.Stored) and not isinstance(x, keras.Variable):

@@ -17,6 +17,7 @@ from tfops._tf.keras import crossing, probe
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.crossing import Border, Function
 from tfops._tf.keras.hybrids import Shape
+from tfops._tf.values.tensor_shape import TensorShape
 
 
 def is_asked_for() -> bool:
@@ -69,9 +70,10 @@ class BatchNormalization(keras.layers.BatchNormalization, Layer):
         for name in ("virtual_batch_size", "adjustment"):
             if kwargs.pop(name, None) is not None:
                 raise TypeError(f"Keras 3's BatchNormalization has no `{name}`.")
+        is_synchronized = kwargs.pop("synchronized", False)  # JAX's statistics always are.
         is_one = isinstance(axis, list | tuple) and len(axis) == 1
         crossing.making_variables(super().__init__)(axis[0] if is_one else axis, *args, **kwargs)
-        self.fused = is_asked_for() and not self.synchronized if fused is None else fused
+        self.fused = is_asked_for() and not is_synchronized if fused is None else fused
 
     @crossing.as_keras_code
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
@@ -139,13 +141,20 @@ class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
     _BORDERS: ClassVar = Layer._BORDERS | {"_compute_attention": Border(None, _with_five_arguments)}
     _built_from_signature = False
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        if "build" not in vars(cls) and "value" not in inspect.signature(cls.call).parameters:
+            cls.build = Layer.build  # type: ignore[assignment, method-assign]
+        super().__init_subclass__(**kwargs)
+
     def build(self, query_shape: Any, value_shape: Any = None, key_shape: Any = None) -> None:  # type: ignore[override]
         if not self._built_from_signature and value_shape is not None:
             self._build_from_signature(query_shape, value_shape, key_shape)
 
     def _build_from_signature(self, query: Any, value: Any, key: Any = None) -> None:
         self._built_from_signature = True
-        shapes = [getattr(x, "shape", x) for x in (query, value, key)]
+        given = query, value, value if key is None else key
+        shapes = [TensorShape(getattr(x, "shape", x)) for x in given]
+        self._query_shape, self._value_shape, self._key_shape = shapes
         with keras.name_scope(self.name, caller=self):
             crossing.making_variables(super().build)(*shapes)
         self._name_weights()

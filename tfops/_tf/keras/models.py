@@ -64,10 +64,23 @@ def _functional_class() -> Any:
 KerasFunctional = _functional_class()
 
 
+def _settable_at_first(name: str) -> property:
+    """A subclass may keep its symbolic tensors there, until it passes them to `Model`."""
+
+    def read(self: Any) -> Any:
+        try:
+            return getattr(KerasFunctional, name).fget(self)
+        except AttributeError:
+            return vars(self).get(name)
+
+    return property(read, lambda self, value: vars(self).update({name: value}))
+
+
 class Functional(KerasFunctional, Model):  # type: ignore[misc, valid-type]
     """A model that is a graph of layers and ops."""
 
     add_loss = Layer.add_loss
+    inputs, outputs = _settable_at_first("inputs"), _settable_at_first("outputs")
 
     def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **kwargs: Any) -> None:
         crossing.making_variables(KerasFunctional.__init__)(

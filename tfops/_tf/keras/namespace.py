@@ -26,15 +26,17 @@ _BASES = [
 ]
 # The functions in these modules compute on arrays, but for those that make Keras's objects.
 _COMPUTING = "activations layers losses metrics ops random".split()
+_SAVED_FUNCTIONS = "activations losses metrics".split()
 _MAKING = "get deserialize load_model clone_model model_from_json deserialize_keras_object".split()
 
 
-def _give_a_home(cls: type, module: str) -> None:
+def _give_a_home(value: Any, module: str) -> None:
     """Pickles and `.keras` files then name a place that will always be there."""
-    if cls.__module__.startswith("tfops._"):
-        cls.__module__ = module
-    if cls.__module__ == module and hasattr(cls, "get_config"):
-        keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(cls)
+    if value.__module__.startswith("tfops._"):
+        value.__module__ = module
+    is_saved = hasattr(value, "get_config") or module.rpartition(".")[2] in _SAVED_FUNCTIONS
+    if value.__module__ == module and is_saved and value.__name__ not in _MAKING:
+        keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(value)
 
 
 def _class(original: type) -> type:
@@ -69,10 +71,13 @@ def _function(original: Any, name: str, module: str) -> Any:
     if original in MIRRORS:
         return MIRRORS[original]
     if name in _MAKING or (part == "applications" and name[0].isupper()):
-        return MIRRORS.setdefault(original, _giving_ours(original))
-    if part in _COMPUTING and name != "serialize":
-        return MIRRORS.setdefault(original, crossing.of_keras(original))
-    return original
+        MIRRORS[original] = _giving_ours(original)
+    elif part in _COMPUTING:
+        MIRRORS[original] = crossing.of_keras(original)
+    else:
+        return original
+    MIRRORS[original].__module__ = __name__
+    return MIRRORS[original]
 
 
 def _module(path: str) -> types.ModuleType:
@@ -110,5 +115,5 @@ def fill(root: str) -> None:
     for path in [x for x in sys.modules if x.startswith(f"{root}.")]:
         if not {"legacy", "experimental"} & {*path.split(".")}:
             for name, value in vars(sys.modules[path]).items():
-                if inspect.isclass(value) and name == value.__name__:
+                if callable(value) and name == getattr(value, "__name__", None):
                     _give_a_home(value, path)

@@ -15,8 +15,8 @@ from tfops._tf.functions import operators, ops
 from tfops._tf.functions.spec import TensorSpec
 from tfops._tf.keras import probe
 from tfops._tf.keras.hybrids import DTypeName, Shape
-from tfops._tf.keras.weights import in_keras
 from tfops._tf.state import keys, ledgers
+from tfops._tf.state.scope import in_keras
 from tfops._tf.values import conversion, nest
 from tfops._tf.values.tensor import Tensor, as_array, static_value, wrap
 

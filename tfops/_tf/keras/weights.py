@@ -1,6 +1,5 @@
 """Variables that are both TensorFlow's and Keras's."""
 
-import contextvars
 import operator
 from collections.abc import Callable
 from typing import Any, Self
@@ -12,11 +11,9 @@ from tfops._tf.functions import operators
 from tfops._tf.keras import bridge
 from tfops._tf.keras.hybrids import DTypeName, Shape, as_name
 from tfops._tf.state import ledgers
+from tfops._tf.state.scope import in_keras
 from tfops._tf.values.tensor import Tensor, wrap
 from tfops._tf.variables.variable import Variable, serial_numbers
-
-# Whether the running code is Keras's, which wants arrays, and not a user's, which wants tensors.
-in_keras = contextvars.ContextVar("in_keras", default=False)
 
 
 class Weight(Variable, keras.Variable):

@@ -60,6 +60,9 @@ _checks = jax.make_user_context(default_value=True)
 
 current = _current.get
 
+# Whether the running code is Keras's, which wants arrays, and not a user's, which wants tensors.
+in_keras = contextvars.ContextVar("in_keras", default=False)
+
 
 @contextlib.contextmanager
 def entered(checks: bool = True, **changes: Any) -> Iterator[None]:

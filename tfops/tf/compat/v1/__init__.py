@@ -34,8 +34,8 @@ import tfops.tf.compat.v1.signal as signal
 import tfops.tf.compat.v1.test as test
 import tfops.tf.compat.v1.types as types
 import tfops.tf.compat.v1.version as version
+from tfops._tf.extras.switches import enable_eager_execution as enable_eager_execution
 from tfops._tf.extras.switches import enable_v2_behavior as enable_control_flow_v2
-from tfops._tf.extras.switches import enable_v2_behavior as enable_eager_execution
 from tfops._tf.extras.switches import enable_v2_behavior as enable_resource_variables
 from tfops._tf.extras.switches import enable_v2_behavior as enable_tensor_equality
 from tfops._tf.extras.switches import enable_v2_behavior as enable_v2_behavior
