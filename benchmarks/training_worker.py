@@ -22,7 +22,7 @@ def _bert() -> Case:
     model = networks.BertEncoder(4000, 192, 3, num_attention_heads=3, inner_dim=768)
     tokens = ids(4000, 8, 96)
     inputs = [tokens, tokens * 0 + 1, tokens % 2]
-    return Case(model, lambda *x: model(list(x))["sequence_output"], inputs)
+    return Case(model, lambda *x: model(list(x))[0], inputs)
 
 
 def _resnet() -> Case:

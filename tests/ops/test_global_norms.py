@@ -66,3 +66,9 @@ def test_in_tf_it_gives_a_list_of_tensors(dtype):
 def test_a_huge_constant_is_scaled_before_it_is_squared(function):
     x = np.float32([3, 4]) * 2.0**100
     np.testing.assert_allclose(jax.jit(lambda: function(x))(), function(x), 1e-6, equal_nan=False)
+
+
+def test_each_row_may_have_a_limit_of_its_own():
+    same(tfops.clip_by_norm([[6.0, 8.0]] * 2, [[5.0], [20.0]], 1), np.float32([[3, 4], [6, 8]]))
+    with pytest.raises(ValueError, match="not within"):
+        tfops.clip_by_norm([6.0, 8.0], [[5.0], [20.0]])

@@ -58,7 +58,9 @@ def forms(op, module=tfops):
         options += [{"axis": 1, "ord": order} for order in (1, 3, np.inf)] * ("ord" in given)
     else:
         options = [{}, *({key: True} for key, p in given.items() if p.default is False)]
-    required = [key for key, p in given.items() if p.default is p.empty and key != "axes"]
+    if "clip_norm" in given:
+        options = [each | {"clip_norm": 1.5} for each in options]
+    required = [key for key, p in given.items() if p.default is p.empty and key not in options[0]]
     return [(partial(function, **each), len(required)) for each in options]
 
 

@@ -278,3 +278,19 @@ def test_functions_can_be_run_eagerly():
     finally:
         t.config.run_functions_eagerly(False)
     assert seen == [1, -1]
+
+
+def test_a_deep_chain_and_a_product_over_several_axes_keep_their_values():
+    """On a CPU, the program of each is rewritten."""
+    t, rng = tfops.tf, np.random.default_rng(0)
+    kernel = t.Variable(rng.standard_normal((16, 16), np.float32) / 8)
+
+    def gradient(x):
+        with t.GradientTape() as tape:
+            for _ in range(8):
+                x += t.tanh(t.einsum("abc,cd->abd", x, kernel))
+            loss = t.reduce_mean(t.einsum("abc,acb->", x, t.transpose(x, [0, 2, 1]))) / 1024
+        return tape.gradient(loss, kernel)
+
+    x = t.constant(rng.standard_normal((4, 16, 16), np.float32))
+    np.testing.assert_allclose(t.function(gradient, jit_compile=True)(x), gradient(x), 1e-4, 1e-5)

@@ -162,9 +162,9 @@ def _clipped_along(x: Array, limit: Array, axes: tuple[int, ...]) -> Array:
 
 
 @op(
-    "transform_float",
+    "reduce_float",
     FLOAT,
-    lambda array: [(array(2, 3), 0.5), (array(3), 50.0), (array(2, 3), array(2, 1, low=0.5), 1)],
+    lambda array: [(array(2, 3), 0.5), (array(3), 50.0), (array(2, 3), 1.5, [1])],
 )
 def clip_by_norm(
     t: Numbers, clip_norm: ArrayLike, axes: IntsLike | None = None, name: str | None = None

@@ -16,6 +16,7 @@ from tfops._jax import programs
 from tfops._jax.equations import Jaxpr
 from tfops._jax.interception import with_inputs_on_demand
 from tfops._jax.tracers import untraced
+from tfops._tf.control import tuning
 from tfops._tf.state import flagging, keys, ledgers, scope, x64
 from tfops._tf.state.errors import InvalidArgumentError
 from tfops._tf.state.ledgers import Key
@@ -62,6 +63,12 @@ class _Inputs(ledgers.Draft):
         super().note_new(variable, array)
 
 
+def _run_well(program: Jaxpr, operands: Sequence[Any]) -> list[jax.Array]:
+    if jax.default_backend() == "cpu":
+        return tuning.tuned(program, operands)
+    return programs.run(program.jaxpr, program.consts, operands)
+
+
 @dataclasses.dataclass
 class Staged:
     """A program. Its results are the function's arrays, and then the `assigned` variables.
@@ -78,15 +85,21 @@ class Staged:
 
     @functools.cached_property
     def _compiled(self) -> Callable[..., list[jax.Array]]:
-        program = self.jaxpr.jaxpr
-        return jax.jit(lambda *operands: programs.run(program, (), operands))
+        program = self.jaxpr
+        return jax.jit(lambda *operands: _run_well(program, operands))
 
     @functools.cached_property
     def _flagged(self) -> Callable[..., tuple[list[jax.Array], jax.Array]] | None:
         program = self.jaxpr
         if not (program.effects and flagging.can_flag(program)):
             return None
-        return jax.jit(lambda *operands: flagging.flagged(program, operands))
+
+        def run(*operands: Any) -> tuple[list[jax.Array], jax.Array]:
+            flagged = programs.trace(lambda *xs: flagging.flagged(program, xs), *operands).jaxpr
+            *results, all_hold = _run_well(flagged, operands)
+            return results, all_hold
+
+        return jax.jit(run)
 
     def _run(self, operands: list[Any]) -> list[jax.Array]:
         if self._flagged is not None:

@@ -34,7 +34,8 @@ def _give_a_home(value: Any, module: str) -> None:
     """Pickles and `.keras` files then name a place that will always be there."""
     if value.__module__.startswith("tfops._"):
         value.__module__ = module
-    is_saved = hasattr(value, "get_config") or module.rpartition(".")[2] in _SAVED_FUNCTIONS
+    is_function = inspect.isfunction(value) and module.rpartition(".")[2] in _SAVED_FUNCTIONS
+    is_saved = is_function or hasattr(value, "get_config")
     if value.__module__ == module and is_saved and value.__name__ not in _MAKING:
         keras.saving.register_keras_serializable(f"tfops{module.removeprefix(_ROOT)}")(value)
 

@@ -67,3 +67,7 @@ class _Index(TFOp):
 
     def _run(self, x: Any, *parts: Any) -> Any:
         return super()._run(x, tuple(slice(*p) if type(p) is list else p for p in parts))
+
+
+for _path, _function in conversion.DEFERRED.items():  # So that an op may be a layer's activation.
+    keras.saving.register_keras_serializable("tfops.tf", _path)(_function)
