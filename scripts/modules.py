@@ -28,7 +28,7 @@ DOCSTRINGS = {
     "tfops.typing": "The types of what ops take and give, for annotations.",
 }
 
-KERAS = f"""\"""Keras 3 on JAX, with the habits of Keras 2. It has the names of the Keras that is installed.\"""
+KERAS = f"""\"""Keras 3 on JAX, name by name, with the habits of Keras 2.\"""
 
 {NOTICE}
 

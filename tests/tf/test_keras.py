@@ -107,6 +107,8 @@ def test_a_result_keeps_its_own_type():
             return Result(value=x, label="x")
 
     assert type(Gives()(X)) is Result
+    state, apply = tfops.purify([], lambda x: Result(value=2 * x))
+    np.testing.assert_array_equal(jax.jit(apply)(state, X)[0]["value"], 2 * X)
 
 
 def test_training_reaches_inner_layers_as_in_keras_2():
@@ -283,12 +285,34 @@ class Whole(tf.keras.Model):
         return tf.reduce_sum(x, 1, keepdims=True) * self.module.gain
 
 
-@pytest.mark.filterwarnings("ignore:Skipping variable loading")
 def test_a_subclassed_model_is_saved_whole(tmp_path):
     (model := Whole(5))(X)
     model.set_weights([each + 0.5 for each in model.get_weights()])
     model.save(path := tmp_path / "model.keras")
     np.testing.assert_array_equal(tf.keras.models.load_model(path, {"Whole": Whole})(X), model(X))
+
+
+def test_a_model_that_cannot_be_traced_is_saved_with_the_layers_that_its_call_made(tmp_path):
+    class Lazy(tf.keras.Model):
+        def call(self, x):
+            x = x if tf.reduce_sum(x) > 0 else -x
+            self._hidden = getattr(self, "_hidden", None) or layers.Dense(2)
+            return self._hidden(x)
+
+    (model := Lazy()).predict(X, verbose=0)
+    model.save(path := tmp_path / "model.keras")
+    np.testing.assert_array_equal(tf.keras.models.load_model(path, {"Lazy": Lazy})(X), model(X))
+
+
+def test_given_weights_hold_from_the_first_call():
+    np.testing.assert_array_equal(layers.Dense(3, use_bias=False, weights=[np.eye(3)])(X), X)
+
+
+def test_a_frozen_layer_freezes_the_variables_in_its_modules():
+    (inner := Whole()).trainable = False
+    model = tf.keras.Sequential([inner])
+    model(X)
+    assert (len(model.trainable_weights), len(model.weights)) == (0, 5)
 
 
 def test_weights_from_plain_keras_load(tmp_path):
@@ -380,6 +404,17 @@ def test_activations_are_saved_by_name(tmp_path):
     assert tf.keras.activations.serialize(given[1]) == "tanh"
     stored = tf.keras.utils.serialize_keras_object({"activation": given[2]})
     assert tf.keras.utils.deserialize_keras_object(stored)["activation"] is given[2]
+
+
+def test_keras_2s_recurrent_layers_pass_masks_on_and_make_states_from_inputs(monkeypatch):
+    monkeypatch.setenv("TF_USE_LEGACY_KERAS", "1")
+    embedded = layers.Embedding(5, 2, mask_zero=True)(np.int32([[1, 2, 0]]))
+    config = layers.GRU(4, return_sequences=True).get_config()
+    layer = layers.deserialize({"class_name": "GRU", "config": config})
+    np.testing.assert_array_equal(layer(embedded)._keras_mask, [[True, True, False]])
+    cell = layers.LSTMCell(4)
+    states = cell.get_initial_state(X), cell.get_initial_state(None, tf.shape(X)[0], tf.float32)
+    assert [x.shape for x in tf.nest.flatten([states, cell.get_initial_state(4)])] == [[4, 4]] * 6
 
 
 def test_attention_leaves_the_mask_on_its_arguments():

@@ -167,6 +167,30 @@ def test_losses_and_metrics_of_ones_own_get_tensors():
     assert_close(model.evaluate(2 + Y, Y, 4, verbose=0), [8, 10])
 
 
+def test_a_loss_function_gets_tensors_and_is_saved_by_its_registered_name(tmp_path):
+    @tf.keras.utils.register_keras_serializable("tests")
+    def distance(y_true, y_pred):
+        return tf.reduce_sum(abs(y_true - y_pred), y_pred.shape.rank - 1)
+
+    model = tf.keras.Sequential([layers.Input([1]), layers.Identity()])
+    model.compile(loss=distance, metrics=[distance, losses.mse])
+    model.save(path := tmp_path / "model.keras")
+    assert_close(tf.keras.models.load_model(path).evaluate(2 + Y, Y, verbose=0), [2, 2, 4])
+
+
+def test_a_scaled_loss_skips_a_step_that_overflows():
+    x = tf.Variable(1.0)
+    optimizer = tf.keras.mixed_precision.LossScaleOptimizer(optimizers.SGD(0.25), 4.0)
+    step = tf.function(
+        lambda gradient: optimizer.apply_gradients([(gradient, x)]), jit_compile=True
+    )
+    found = []
+    for gradient in (4.0, np.inf, 4.0):
+        step(tf.constant(gradient))
+        found.append(float(x))
+    assert found == [0.75, 0.75, 0.25]
+
+
 def test_the_backend_has_keras_2s_functions():
     backend, x = tf.keras.backend, tf.constant(X)
     assert_close(backend.eval(backend.dot(x, backend.transpose(x))), X @ X.T)

@@ -288,3 +288,10 @@ def test_an_assignment_under_jax_is_refused(name, is_in_a_branch):
     with pytest.raises(TypeError, match=r"tfops\.purify"):
         (STAGING | AT_ONCE)[name](assign)(jnp.ones(2))
     assert float(v) == 2
+
+
+def test_a_variable_has_a_device_that_places_nothing():
+    """Sonnet's optimizers make their slots there."""
+    t = tfops.tf
+    with t.device(t.Variable(1.0).device):
+        assert float(t.ones([])) == 1

@@ -70,6 +70,15 @@ def _values(groups: State, types: State, state: Any) -> dict[Key, Any]:
     return values
 
 
+def _as_pytree(result: Any) -> Any:
+    """Variables are read. A mapping that JAX does not know, as transformers gives, is a `dict`."""
+
+    def convert(x: Any) -> Any:
+        return _as_pytree(dict(x)) if isinstance(x, Mapping) else conversion.as_tensor(x)
+
+    return map_in_order(convert, result, lambda x: type(x) is Tensor)
+
+
 @public()
 def purify(
     model: Any,
@@ -121,8 +130,7 @@ def purify(
             seeds = (x for x in nest.flatten(groups) if _name(x).endswith("seed_generator_state"))
             ledger.values.update({Key(x): keys.next_seed() for x in seeds})
         with ledger.opened(), scope.entered(is_traced_afresh=False), graph.rebuilding(variables):
-            result = function(*args, **kwargs)
-            result = map_in_order(conversion.as_tensor, result, lambda x: type(x) is Tensor)
+            result = _as_pytree(function(*args, **kwargs))
         return result, nest.map_structure(lambda x: ledger.values[Key(x)], groups)
 
     return first, port(with_state, random=random, checks=checks)

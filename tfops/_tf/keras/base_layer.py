@@ -1,9 +1,8 @@
 """`tf.keras.layers.Layer`, from which our form of each of Keras's layers derives too."""
 
-import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import jax
@@ -24,6 +23,7 @@ from tfops._tf.variables.module import Module, variables_of
 _KERAS_2_WEIGHT = "name shape dtype initializer regularizer trainable constraint".split()
 _KERAS_3_WEIGHT = "shape initializer dtype".split()
 _WITHOUT_EFFECT = "use_resource synchronization aggregation collections caching_device".split()
+_PLAIN = "builtins", "collections", "keras"  # The modules of the containers that Keras tracks.
 
 
 def _shapes(kind: type, shapes: Any) -> Any:
@@ -64,7 +64,9 @@ def _building(wrap: Callable[[Function], Function]) -> Callable[[Function], Func
         def run(self: "Layer", *args: Any, **kwargs: Any) -> Any:
             with ledgers.outside(), keras.name_scope(self.name, caller=self):
                 result = build(self, *args, **kwargs)
-                self._finish_build([*signature.bind(self, *args, **kwargs).arguments.items()][1:])
+                self._tfops_finish_build(
+                    [*signature.bind(self, *args, **kwargs).arguments.items()][1:]
+                )
             return result
 
         return run
@@ -77,7 +79,7 @@ def _naming_weights(method: Function) -> Function:
 
     def run(self: "Layer", *args: Any, **kwargs: Any) -> None:
         build(self, *args, **kwargs)
-        self._name_weights()
+        self._tfops_name_weights()
 
     return run
 
@@ -118,7 +120,10 @@ def new_weight(make: Callable[..., Any], options: dict[str, Any]) -> Weight:
 
 
 class Layer(crossing.Bordered, keras.Layer, Module):
-    """A Keras layer whose `call` and `build` are given tensors and `TensorShape`s."""
+    """A Keras layer whose `call` and `build` are given tensors and `TensorShape`s.
+
+    Its private names start with "_tfops", so that they are not those of a user's subclass.
+    """
 
     _BORDERS: ClassVar = {
         "__init__": Border(crossing.making_variables, None),
@@ -126,14 +131,15 @@ class Layer(crossing.Bordered, keras.Layer, Module):
         "call": Border(users=layer_calls.of_users),
         "compute_mask": Border(users=_masking),
         "compute_output_shape": Border(_giving_shapes, _on_shapes),
-        "get_initial_state": Border(lambda f: crossing.of_keras(f, crossing.as_setting)),
+        "get_initial_state": Border(),
     }
-    _batch_input_shape = _initial_weights = _built_from = _first_call = None
+    _batch_input_shape = _initial_weights = _tfops_built_from = _tfops_first_call = None
+    _tfops_has_run = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if crossing.is_users(vars(cls).get("call", Layer.call)) and "call" in vars(cls):
-            cls.compute_output_spec = vars(cls).get("compute_output_spec", Layer._traced_spec)
+            cls.compute_output_spec = vars(cls).get("compute_output_spec", Layer._tfops_traced_spec)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # `keras.Layer`'s would forbid new variables after `build`, and Keras 2 allows them.
@@ -150,9 +156,9 @@ class Layer(crossing.Bordered, keras.Layer, Module):
         dynamic: bool = False,
         **kwargs: Any,
     ) -> None:
-        keras.Layer.__init__(self, **self._options(trainable, name, dtype, dynamic, **kwargs))
+        keras.Layer.__init__(self, **self._tfops_options(trainable, name, dtype, dynamic, **kwargs))
 
-    def _options(
+    def _tfops_options(
         self,
         trainable: bool = True,
         name: str | None = None,
@@ -202,7 +208,7 @@ class Layer(crossing.Bordered, keras.Layer, Module):
         if isinstance(value, Mapping | list) and type(value).__module__.split(".")[0] not in _PLAIN:
             object.__setattr__(self, name, value)  # Keras would copy it to a plain container.
             value = [x for x in crossing.leaves(value) if isinstance(x, keras.Layer | keras.Metric)]
-            self._track(value)
+            self._tfops_track(value)
         else:
             super().__setattr__(name, value)
 
@@ -210,26 +216,28 @@ class Layer(crossing.Bordered, keras.Layer, Module):
         # Keras would save the sublayers under this name, where it would not look for them itself.
         return [name for name in super().__dir__() if name != "submodules"]
 
-    def _track(self, values: list[Any]) -> None:
-        super().__setattr__("_tracked_once", values)
-        del self.__dict__["_tracked_once"]
+    def _tfops_track(self, values: list[Any]) -> None:
+        super().__setattr__("_tfops_tracked_once", values)
+        del self.__dict__["_tfops_tracked_once"]
 
-    def _adopt_variables(self) -> None:
+    def _tfops_adopt_variables(self) -> None:
         """Keras tracks only its own variables, and none that are inside a `tf.Module`."""
         attributes = crossing.leaves([*vars(self).values()])
         held = [x for x in attributes if isinstance(x, ledgers.Stored | Module)]
         found = map(as_weight, variables_of([x for x in held if not isinstance(x, keras.Layer)]))
         if weights := [x for x in found if isinstance(x, Weight)]:
-            self._track(sorted(weights, key=lambda x: x._serial))
+            self._tfops_track(sorted(weights, key=lambda x: x._serial))
+        for each in () if self.trainable else weights:
+            each.trainable = False
 
     @property
     def variables(self) -> Any:
-        self._adopt_variables()
+        self._tfops_adopt_variables()
         return super().variables
 
     @property
     def weights(self) -> list[Any]:
-        self._adopt_variables()
+        self._tfops_adopt_variables()
         return super().weights
 
     losses = property(crossing.of_keras(keras.Layer.losses.fget))
@@ -249,48 +257,53 @@ class Layer(crossing.Bordered, keras.Layer, Module):
             update()
 
     def add_weight(self, *args: Any, **kwargs: Any) -> Weight:
-        self._adopt_variables()  # The order of the weights is then that in which they were made.
+        self._tfops_adopt_variables()  # So the weights are in the order of their making.
         return new_weight(super().add_weight, {"dtype": self.dtype} | weight_options(args, kwargs))
 
     def build(self, input_shape: Any = None) -> None:
         self.built = True
 
-    def _finish_build(self, shapes: list[tuple[str, Any]]) -> None:
+    def _tfops_finish_build(self, shapes: list[tuple[str, Any]]) -> None:
         self.built = True
-        self.__dict__["_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
+        self.__dict__["_tfops_built_from"] = crossing.mapped(crossing.as_setting, dict(shapes))
+        if (weights := self.__dict__.pop("_initial_weights", None)) is not None:
+            self.set_weights(weights)
 
-    def _name_weights(self) -> None:
+    def _tfops_name_weights(self) -> None:
         """Keras's layers are made of others of its own, whose weights are not yet ours."""
         for each in self.variables:
             below = f"/{each.path}".rpartition(f"/{self.name}/")[2].lstrip("/")
             as_weight(each, f"{names.prefix()}{below}")
 
     def get_build_config(self) -> dict[str, Any] | None:
-        if self._built_from is None:
-            return None
-        shapes = self._built_from
-        config = {"input_shape": next(iter(shapes.values()))} if len(shapes) == 1 else {}
-        return (config or {"shapes_dict": shapes}) | {"call": self._first_call}
+        config: dict[str, Any] = (
+            {} if self._tfops_first_call is None else {"call": self._tfops_first_call}
+        )
+        if (shapes := self._tfops_built_from) is not None and len(shapes) == 1:
+            (config["input_shape"],) = shapes.values()
+        elif shapes is not None:
+            config["shapes_dict"] = shapes
+        return config or None
 
     def build_from_config(self, config: dict[str, Any]) -> None:
-        """Sublayers that are built by their first call get a traced one."""
-        if config.get("call") is not None:
-            args, kwargs = keras.saving.deserialize_keras_object(config["call"])
-            with names.name_scope(self.name):
-                self._traced_spec(*args, **kwargs)
+        """The first call is made again, since it may make variables and build sublayers."""
+        if "call" in config:
+            call = keras.saving.deserialize_keras_object(config["call"])
+            with names.name_scope(self.name), crossing.running_users():
+                symbolic.rehearse(self._tfops_run, call)
         else:
             with crossing.running_keras():
                 keras.Layer.build_from_config(self, config)
 
-    def _traced_spec(self, *args: Any, **kwargs: Any) -> Any:
+    def _tfops_traced_spec(self, *args: Any, **kwargs: Any) -> Any:
         with crossing.running_users():
-            return symbolic.result_of(self._run, *args, **kwargs)
+            return symbolic.result_of(self._tfops_run, *args, **kwargs)
 
     @functools.wraps(keras.Layer.compute_output_shape)  # So Keras knows that it is not a shortcut.
     def compute_output_shape(self, input_shape: Any) -> Any:
         inputs = _shapes(keras.KerasTensor, crossing.for_keras(input_shape))
         with names.name_scope(self.name):
-            return crossing.mapped(lambda y: y.shape, self._traced_spec(inputs))
+            return crossing.mapped(lambda y: y.shape, self._tfops_traced_spec(inputs))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if needs_x64(as_dtype(self.compute_dtype)) and not jax.enable_x64.value:
@@ -299,21 +312,13 @@ class Layer(crossing.Bordered, keras.Layer, Module):
                 'only after jax.config.update("jax_enable_x64", True).'
             )
         with names.name_scope(self.name):
-            return self._run(*args, **kwargs)
+            return self._tfops_run(*args, **kwargs)
 
-    def _run(self, *args: Any, **kwargs: Any) -> Any:
-        with self._first_time(args, kwargs) if not self.built else contextlib.nullcontext():
-            return layer_calls.run(self, super().__call__, args, kwargs)
-
-    @contextlib.contextmanager
-    def _first_time(self, args: Any, kwargs: Any) -> Iterator[None]:
-        yield
-        if crossing.is_users(type(self).call):
-            self.__dict__["_first_call"] = layer_calls.outline((args, kwargs))
-        self._adopt_variables()
-        if (weights := self.__dict__.pop("_initial_weights", None)) is not None:
-            with ledgers.outside():
-                self.set_weights(weights)
-
-
-_PLAIN = "builtins", "collections", "keras"
+    def _tfops_run(self, *args: Any, **kwargs: Any) -> Any:
+        result = layer_calls.run(self, super().__call__, args, kwargs)
+        if not self._tfops_has_run:
+            outline = layer_calls.outline((args, kwargs))
+            is_own = crossing.is_users(type(self).call)
+            self.__dict__.update(_tfops_has_run=True, _tfops_first_call=outline if is_own else None)
+            self._tfops_adopt_variables()
+        return result

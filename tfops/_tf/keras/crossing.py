@@ -183,9 +183,9 @@ def is_users(method: Any) -> bool:
     return _wrapped.get(method, True)
 
 
-def as_keras_code(method: Function) -> Function:
+def as_keras_code(method: Function, convert: Callable[[Any], Any] = as_operand) -> Function:
     """Marks a method of ours that works on arrays."""
-    _wrapped[wrapper := of_keras(method)] = False
+    _wrapped[wrapper := of_keras(method, convert)] = False
     return wrapper
 
 
@@ -200,7 +200,7 @@ class Bordered:
             owner = next((each for each in cls.__mro__ if name in vars(each)), object)
             if owner is object or (method := getattr(cls, name)) in _wrapped:
                 continue
-            is_own = not method.__module__.startswith("keras.")
+            is_own = not str(getattr(method, "__module__", None)).startswith("keras.")
             if wrap := border.users if is_own else border.keras:
                 setattr(cls, name, wrapper := wrap(method))
                 _wrapped[wrapper] = is_own

@@ -1,5 +1,6 @@
 """Names and arguments that Keras 2 has and Keras 3 has not."""
 
+import inspect
 from typing import Any
 
 import keras
@@ -9,6 +10,7 @@ from tfops._tf.keras import bases, crossing, keras_2, models
 from tfops._tf.keras.base_layer import Layer
 from tfops._tf.keras.hybrids import as_name
 from tfops._tf.keras.symbolic import as_symbolic
+from tfops._tf.state import ledgers
 
 
 def Input(
@@ -49,7 +51,49 @@ def set_random_seed(seed: int) -> None:
     set_seed(seed)
 
 
+class LossScaleOptimizer(keras.optimizers.LossScaleOptimizer, bases.Optimizer):
+    """Keras's assigns inside `lax.cond`, so this one takes its stateless way."""
+
+    @crossing.as_keras_code
+    def _step(self, grads: Any, variables: list[Any]) -> None:
+        own, theirs = ([each.value for each in group] for group in (self.variables, variables))
+        values = self.stateless_apply(own, grads, theirs)
+        for group, arrays in zip((variables, self.variables), values, strict=True):
+            for variable, array in zip(group, arrays, strict=True):
+                variable.assign(array)
+
+    def build(self, variables: Any) -> None:
+        crossing.making_variables(super().build)(variables)
+        self._built_for = tuple(map(ledgers.Key, variables))
+
+    def apply(self, grads: Any, trainable_variables: Any = None) -> None:
+        if not self.built:
+            self.build(trainable_variables)
+        keys = (
+            self._built_for
+            if trainable_variables is None
+            else map(ledgers.Key, trainable_variables)
+        )
+        given = dict(zip(keys, grads, strict=True))
+        if given.keys() - {*self._built_for}:
+            raise ValueError("LossScaleOptimizer: it was built for other variables than these.")
+        self._step([*map(given.get, self._built_for)], [key.variable for key in self._built_for])
+
+
+def deserialize(config: Any, custom_objects: Any = None) -> Any:
+    """Makes a layer. As in Keras 2, the `class_name` of one of Keras's own is enough."""
+    own = {
+        name: crossing.MIRRORS[x]
+        for name, x in vars(keras.layers).items()
+        if inspect.isclass(x) and x in crossing.MIRRORS
+    }
+    with ledgers.outside():
+        return crossing.mirrored(keras.layers.deserialize(config, own | (custom_objects or {})))
+
+
 REPLACEMENTS = {
+    keras.optimizers.LossScaleOptimizer: LossScaleOptimizer,
+    keras.layers.deserialize: deserialize,
     keras.Input: Input,
     keras.InputSpec: InputSpec,
     keras.layers.Lambda: Lambda,

@@ -40,12 +40,12 @@ def hard_sigmoid(x: Any) -> Any:
     return crossing.of_keras(chosen)(x)
 
 
-def activation(x: Any) -> Any:
+def _activation(x: Any) -> Any:
     is_changed = isinstance(x, str) and x == "hard_sigmoid" and is_asked_for()
     return _gentle_hard_sigmoid if is_changed else x
 
 
-def with_activations(constructor: Function) -> Function:
+def _with_activations(constructor: Function) -> Function:
     @functools.wraps(constructor)
     def run(self: Any, *args: Any, **kwargs: Any) -> None:
         is_convolutional = constructor.__qualname__.startswith("ConvLSTM")
@@ -53,8 +53,8 @@ def with_activations(constructor: Function) -> Function:
             kwargs.setdefault(
                 "recurrent_activation", "hard_sigmoid" if is_asked_for() else "sigmoid"
             )
-        kwargs = {key: activation(x) if "activation" in key else x for key, x in kwargs.items()}
-        constructor(self, *map(activation, args), **kwargs)
+        kwargs = {key: _activation(x) if "activation" in key else x for key, x in kwargs.items()}
+        constructor(self, *map(_activation, args), **kwargs)
 
     return run
 
@@ -98,7 +98,7 @@ class SyncBatchNormalization(BatchNormalization):
         super().__init__(*args, **kwargs | {"synchronized": True})
 
 
-def with_more_batch_axes(convolution: Any) -> dict[str, Function]:
+def _with_more_batch_axes(convolution: Any) -> dict[str, Function]:
     """Methods by which a convolution takes any number of axes before the spatial ones."""
 
     def split(self: Any, shape: Any) -> tuple[Any, Any]:
@@ -117,6 +117,43 @@ def with_more_batch_axes(convolution: Any) -> dict[str, Function]:
         return Shape((*batch, *convolution.compute_output_shape(self, (None, *rest))[1:]))
 
     return {"call": crossing.as_keras_code(call), "compute_output_shape": compute_output_shape}
+
+
+def _passing_masks(constructor: Function) -> Function:
+    @functools.wraps(constructor)
+    def run(self: Any, *args: Any, **kwargs: Any) -> None:
+        constructor(self, *args, **kwargs)
+        self.supports_masking |= is_asked_for()
+
+    return run
+
+
+def _from_inputs_too(method: Function) -> Function:
+    def get_initial_state(
+        self: Any, inputs: Any = None, batch_size: Any = None, dtype: Any = None
+    ) -> Any:
+        if batch_size is None:  # In Keras 3, the first argument is the size.
+            first = crossing.leaves(inputs)[0]
+            batch_size = first.shape[0] if getattr(first, "ndim", 0) else first
+        if dtype is not None and dtype != self.compute_dtype:
+            raise TypeError(f"the state of {self.name!r} is {self.compute_dtype}, not {dtype!r}.")
+        return method(self, int(batch_size))
+
+    return crossing.as_keras_code(get_initial_state, crossing.as_setting)
+
+
+def changes(original: Any) -> dict[str, Function]:
+    """The methods that our subclass of one of Keras's classes has in the place of its own."""
+    layers, found = keras.layers, {}
+    if "activation" in inspect.signature(original.__init__).parameters:
+        found["__init__"] = _with_activations(crossing.making_variables(original.__init__))
+    if original in (layers.RNN, layers.Bidirectional, layers.TimeDistributed):
+        found["__init__"] = _passing_masks(crossing.making_variables(original.__init__))
+    if original in (layers.Conv1D, layers.Conv2D, layers.Conv3D):
+        found |= _with_more_batch_axes(original)
+    if "get_initial_state" in vars(original):
+        found["get_initial_state"] = _from_inputs_too(original.get_initial_state)
+    return found
 
 
 class Softmax(keras.layers.Softmax, Layer):
@@ -157,7 +194,7 @@ class MultiHeadAttention(keras.layers.MultiHeadAttention, Layer):
         self._query_shape, self._value_shape, self._key_shape = shapes
         with keras.name_scope(self.name, caller=self):
             crossing.making_variables(super().build)(*shapes)
-        self._name_weights()
+        self._tfops_name_weights()
         for each in vars(self).values():
             if isinstance(each, keras.Layer):
                 crossing.mirrored(each)

@@ -13,6 +13,8 @@ from tfops._tf.keras.training import Training
 class Model(Training, keras.Model, Layer):
     """A Keras model whose `call` and steps are TensorFlow code."""
 
+    _tfops_is_being_called = False
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         is_functional = cls is Model and _names_a_graph(args, kwargs)
         return Layer.__new__(Functional if is_functional else cls, *args, **kwargs)
@@ -22,26 +24,21 @@ class Model(Training, keras.Model, Layer):
             _derive_from_functional(type(self))
             Functional.__init__(self, *args, **kwargs)
         else:
-            keras.Model.__init__(self, **self._options(*args, **kwargs))
+            keras.Model.__init__(self, **self._tfops_options(*args, **kwargs))
 
     def build(self, input_shape: Any = None) -> None:
         """If a subclass has no `build`, this traces its `call`, to build the layers in it."""
         self.built = True
-        if input_shape is not None and self._traces_to_build:
+        is_default = type(self).build is Model.build
+        if input_shape is not None and is_default and not self._tfops_is_being_called:
             self.compute_output_shape(input_shape)
 
-    @property
-    def _traces_to_build(self) -> bool:
-        return type(self).build is Model.build and not self._is_being_called
-
-    _is_being_called = False
-
-    def _run(self, *args: Any, **kwargs: Any) -> Any:
-        self.__dict__["_is_being_called"] = True
+    def _tfops_run(self, *args: Any, **kwargs: Any) -> Any:
+        self.__dict__["_tfops_is_being_called"] = True
         try:
-            return super()._run(*args, **kwargs)
+            return super()._tfops_run(*args, **kwargs)
         finally:
-            self.__dict__["_is_being_called"] = False
+            self.__dict__["_tfops_is_being_called"] = False
 
     def _set_save_spec(self, *specs: Any, **options: Any) -> None:
         """transformers calls this of Keras 2's, which matters only to a SavedModel."""
@@ -98,19 +95,17 @@ def _derive_from_functional(cls: type) -> None:
 class Sequential(keras.Sequential, Model):
     """A stack of layers. As in Keras 2, one with no `Input` takes any shape that its layers do."""
 
-    _has_input = False
-    __call__ = Model.__call__
+    _tfops_has_input = False
 
     def add(self, layer: Any, rebuild: bool = True) -> None:
         shape = getattr(layer, "_batch_input_shape", None)
-        if shape is not None and not (self._has_input or self.layers):
+        if shape is not None and not (self._tfops_has_input or self.layers):
             self.add(keras.Input(batch_shape=shape, name=f"{layer.name}_input"))
-        self._has_input |= isinstance(layer, keras.layers.InputLayer | keras.KerasTensor)
+        self._tfops_has_input |= isinstance(layer, keras.layers.InputLayer | keras.KerasTensor)
         super().add(layer, rebuild)
 
-    def _run(self, *args: Any, **kwargs: Any) -> Any:
-        with self._first_time(args, kwargs):
-            self.built |= not self._has_input
-            return super()._run(*args, **kwargs)
+    def _tfops_run(self, *args: Any, **kwargs: Any) -> Any:
+        self.built |= not self._tfops_has_input
+        return super()._tfops_run(*args, **kwargs)
 
-    compute_output_spec = Layer._traced_spec
+    compute_output_spec = Layer._tfops_traced_spec

@@ -47,11 +47,7 @@ def _class(original: type) -> type:
         ours = [x for x in parents if issubclass(x, crossing.Bordered)]
         if not ours:
             return original
-        own: dict[str, Any] = {"__module__": __name__, "__doc__": original.__doc__}
-        if "activation" in inspect.signature(original.__init__).parameters:  # type: ignore[misc]
-            own["__init__"] = keras_2.with_activations(crossing.making_variables(original.__init__))  # type: ignore[misc]
-        if original in (keras.layers.Conv1D, keras.layers.Conv2D, keras.layers.Conv3D):
-            own |= keras_2.with_more_batch_axes(original)
+        own = {"__module__": __name__, "__doc__": original.__doc__} | keras_2.changes(original)
         MIRRORS[original] = type(original.__name__, (original, *ours), own)
     return MIRRORS[original]
 

@@ -108,7 +108,7 @@ def _example(x: Any, size: int, unknown: Any) -> Any:
     return tensor
 
 
-def _trace(function: Callable[..., Any], call: Any, size: int) -> Any:
+def _trace(function: Callable[..., Any], call: Any, size: int, eagerly: bool = False) -> Any:
     """The result with `size` for each unknown length. Variables may be made, but none changes."""
     results = []
 
@@ -134,7 +134,8 @@ def _trace(function: Callable[..., Any], call: Any, size: int) -> Any:
             results.append(nest.map_structure(describe, result))
 
     with ledgers.outside(), keras.SymbolicScope():
-        jax.eval_shape(run, np.float32(0), np.zeros(2, np.uint32))
+        inputs = jax.numpy.float32(0), np.zeros(2, np.uint32)
+        run(*inputs) if eagerly else jax.eval_shape(run, *inputs)
     return results[0]
 
 
@@ -168,3 +169,11 @@ def result_of(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     if not found:
         raise failures[0]
     return nest.map_structure(_merged, *found)
+
+
+def rehearse(function: Callable[..., Any], call: Any) -> None:
+    """Calls `function` only so that it makes its variables: on zeros, if it cannot be traced."""
+    try:
+        _trace(function, call, size=1)
+    except TypeError:
+        _trace(function, call, size=1, eagerly=True)

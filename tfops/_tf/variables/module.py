@@ -89,7 +89,7 @@ class Module:
     @property
     def name_scope(self) -> names.name_scope:
         """The module's scope, inside those that were open when it was made."""
-        return names.name_scope(self._scope_name)
+        return names.name_scope(getattr(self, "_scope_name", self.name))
 
     @property
     def variables(self) -> tuple[Any, ...]:

@@ -135,6 +135,11 @@ class Variable(ledgers.Stored):
         return self._aggregation
 
     @property
+    def device(self) -> str:
+        """The empty name, with which `tf.device` places nothing."""
+        return ""
+
+    @property
     def initializer(self) -> None:
         """None, since a variable has its value from the start."""
 
