@@ -45,6 +45,14 @@ def with_a_size_in_the_state(t, x, n):
     return t.while_loop(lambda i, *_: i < n, body, (0, t.size(x), x), maximum_iterations=5)
 
 
+def uneven_rows_without_gradient(t, x, n):
+    def body(i, rows):
+        return i + 1, rows.write(i, x[: i + 1])
+
+    start = 0, t.TensorArray(x.dtype, 3, infer_shape=False)
+    return x[0] + t.while_loop(lambda i, _: i < 3, body, start, back_prop=False)[1].concat()
+
+
 test_loops = as_tensorflow(
     X,
     np.array(2, np.int32),
@@ -58,6 +66,7 @@ test_loops = as_tensorflow(
         "stopped by data": lambda t, x, n: until_large(t, x, maximum_iterations=50),
         "stopped by its bound": lambda t, x, n: until_large(t, x, maximum_iterations=2),
         "no back_prop": lambda t, x, n: x + until_large(t, x, back_prop=False)[0],
+        "no back_prop, and rows of uneven lengths": uneven_rows_without_gradient,
         "a nested state": nested_state,
         "nested loops": lambda t, x, n: counted(
             t, 2, lambda i, y: counted(t, 2, lambda j, z: z * x, y), x

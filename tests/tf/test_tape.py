@@ -64,6 +64,20 @@ def a_conversion_is_the_tensor_itself(t, run):
     return step(t.constant(X))
 
 
+def a_target_that_is_not_watched_is_connected_to_itself(t, run):
+    frozen = t.Variable(X, trainable=False)
+
+    @run
+    def step(x):
+        copy = t.identity(x)
+        with t.GradientTape(persistent=True) as tape:
+            y = 2 * x
+        weighted = tape.gradient([x, y, x], [x, y, copy], [x, x, y])
+        return weighted, tape.gradient(frozen, frozen), tape.gradient(y, x)
+
+    return step(t.constant(X))
+
+
 def a_watched_constant_of_the_closure(t, run):
     x = t.constant(X)
 
@@ -328,6 +342,7 @@ test_gradients = eagerly_and_compiled(
     variables_and_what_is_not_connected,
     ops_that_give_back_their_operand,
     a_conversion_is_the_tensor_itself,
+    a_target_that_is_not_watched_is_connected_to_itself,
     a_watched_constant_of_the_closure,
     a_penalty_on_a_gradient,
     a_second_gradient_from_one_tape,

@@ -57,7 +57,7 @@ def without_gradient(structure: Any) -> Any:
 
     def stop(x: Any) -> Any:
         if isinstance(x, TensorArray):
-            return x._with_buffer(ops.stop_gradient(x.stack()))
+            return x._mapped(ops.stop_gradient)
         return ops.stop_gradient(x) if isinstance(x, Tensor) else x
 
     return nest.map_structure(stop, structure)

@@ -183,7 +183,7 @@ class GradientTape:
         if target is None:
             raise TypeError("GradientTape: target must be a tensor, but is None.")
         unconnected = UnconnectedGradients(unconnected_gradients)
-        targets = [None if y is None else self._target(y) for y in nest.flatten(target)]
+        targets, flat_sources = nest.flatten(target), nest.flatten(sources)
         weights = [None] * len(targets)
         if output_gradients is not None:
             weights = nest.flatten(output_gradients)
@@ -198,9 +198,17 @@ class GradientTape:
             return ops.broadcast_to(conforming(weight, y.dtype, "output_gradients"), y.shape)
 
         with self._in_use():
-            pairs = zip(targets, weights, strict=True)
-            seeds = [(y, seed(wrap(y), g)) for y, g in pairs if recording.is_smooth(y)]
-            found = self._backwards(seeds, nest.flatten(sources))
+            seeds, unwatched = [], {}
+            for y, weight in zip(targets, weights, strict=True):
+                if y is None or not recording.is_smooth(array := self._target(y)):
+                    continue
+                g = seed(wrap(array), weight)
+                if self._recorder.tracks(array):
+                    seeds.append((array, g))
+                else:  # It is still connected to itself.
+                    unwatched[Key(y)] = unwatched[Key(y)] + g if Key(y) in unwatched else g
+            found = self._backwards(seeds, flat_sources)
+        found = [unwatched.get(Key(x), g) for x, g in zip(flat_sources, found, strict=True)]
         return _packed(sources, found, (), unconnected)
 
     def _rows(self, target: Any, sources: list[Any], kept: int) -> list[Any]:

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import types
+from collections.abc import Callable
 from typing import Any
 
 from tfops._core.dtypes import DTypeLike
@@ -199,6 +200,14 @@ class TensorArray:
         new = copy.copy(self)
         new._buffer, new._rows, new._count, new._trace = buffer, {}, 0, _current_trace()
         new._size = self._size if buffer is None else buffer.shape[0]
+        return new
+
+    def _mapped(self, function: Callable[[Tensor], Tensor]) -> "TensorArray":
+        """A version with an elementwise function applied. Its rows may differ in shape."""
+        new = copy.copy(self)
+        new._buffer = None if self._buffer is None else function(self._buffer)
+        rows = enumerate(self._own_rows().items())
+        new._rows = {at: (number, function(row)) for number, (at, row) in rows}
         return new
 
     def _own_rows(self) -> dict[int, Tensor]:
