@@ -198,7 +198,8 @@ class GradientTape:
             return ops.broadcast_to(conforming(weight, y.dtype, "output_gradients"), y.shape)
 
         with self._in_use():
-            seeds, unwatched = [], {}
+            seeds = []
+            unwatched: dict[int, Any] = {}
             for y, weight in zip(targets, weights, strict=True):
                 if y is None or not recording.is_smooth(array := self._target(y)):
                     continue
