@@ -106,5 +106,8 @@ print(bridge.backends_are_initialized(), sorted(added - {{"jax"}}), len(tfops.op
 def test_a_tpu_is_not_declared_for_what_it_refuses():
     assert not tfops.ops("matmul", "einsum", "tensordot", dtype="int64", platform="tpu")
     assert not tfops.ops("tile", "split", "fill", dtype="int2", platform="tpu")
+    assert not tfops.ops(dtype="float64", platform="tpu")
+    assert not tfops.ops(dtype="complex128", platform="tpu")
+    assert tfops.ops("histogram_fixed_width")[0].platforms == ("cpu", "gpu")
     assert tfops.ops("matmul", dtype="int64", platform="oneAPI") == tfops.ops("matmul")
     assert tfops.ops("tile", dtype="int4", platform="tpu") == tfops.ops("tile")

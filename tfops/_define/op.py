@@ -12,7 +12,8 @@ from tfops._define.samples import Samples
 from tfops._static.folding import folding
 from tfops._static.kinds import Kind
 
-_TWO_BITS = named("int2 uint2")
+# A TPU refuses 2-bit integers. It has no float64, and emulates some ops on it with fewer digits.
+_NEVER_ON_TPU = named("int2 uint2 float64 complex128")
 
 
 def op(
@@ -46,7 +47,7 @@ def op(
         why: What to tell a user whose operand has another dtype.
         kind: Makes the op give shape values for shape values, symbolic ones too.
         not_on_gpu: The dtypes for which a GPU refuses it.
-        not_on_tpu: The same for a TPU, besides the 2-bit integers.
+        not_on_tpu: The same for a TPU, besides those that no op takes there.
         domain: For an op whose gradient holds only among some arrays, such as symmetric matrices:
             a function that makes an operand one of those, for the checks of the gradient.
     """
@@ -64,18 +65,17 @@ def op(
         run = wrappers.naming_errors(run, name)
         run = public(at, aliases)(run)
 
-        refused = [(dtype, "gpu") for dtype in not_on_gpu]
-        refused += [(dtype, "tpu") for dtype in (*not_on_tpu, *_TWO_BITS)]
+        refused = {"cpu": (), "gpu": not_on_gpu, "tpu": (*not_on_tpu, *_NEVER_ON_TPU)}
         entry = registry.Op(
             name=name,
             function=run,
             families=(families,) if isinstance(families, str) else tuple(families),
             dtypes=tuple(dtypes),
-            platforms=PLATFORMS,
+            platforms=tuple(on for on in PLATFORMS if {*dtypes} - {*refused[on]}),
             differentiable=differentiable,
             samples=samples,
             aliases=tuple(other_names),
-            _exceptions=frozenset((dtype, on) for dtype, on in refused if dtype in dtypes),
+            _exceptions=frozenset((dtype, on) for on in PLATFORMS for dtype in refused[on]),
             _domain=domain,
             _kind=kind,
             _data=tuple(chosen if data is None else data.split()),

@@ -100,6 +100,22 @@ def define_scaling(primitive: Primitive, lower: Rule) -> None:
     )
 
 
+def define_division(primitive: Primitive, lower: Rule) -> None:
+    """Makes a quotient of two arrays of one type. On a CPU it is XLA's own."""
+
+    def taylor(jet: Any) -> None:
+        jet.jet_rules[primitive] = jet.jet_rules[jax.lax.div_p]
+
+    _define_compiled(
+        primitive,
+        lower,
+        abstract_eval=first,
+        batch=lambda pair, axes: (primitive.bind(*mapped_first(pair, axes)), 0),
+    )
+    lower_on_cpu(primitive, lambda x, y, **_: x / y)
+    _define_taylor(taylor)
+
+
 def define_choice(primitive: Primitive) -> None:
     """Makes a primitive that applies its parameter `cpu` on a CPU, and `default` elsewhere."""
 

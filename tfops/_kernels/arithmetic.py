@@ -15,6 +15,7 @@ from jax.custom_derivatives import SymbolicZero
 
 from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import FLOAT32, FLOAT64, as_jax, is_kind, narrowed
+from tfops._kernels.division import divide
 from tfops._kernels.scale import scale
 
 # XLA hands a large reduction, and the arithmetic beside it, to a vector library. Before jax 0.12.2,
@@ -86,7 +87,7 @@ def _divide(x: Array, y: Array) -> Array:
     changes no result, but hides both patterns. The barrier does so even for a constant `x`.
     """
     swap = jnp.isnan(x) | lax.optimization_barrier(np.False_)
-    return jnp.where(swap, y, x) / jnp.where(swap, x, y)
+    return divide(jnp.where(swap, y, x), jnp.where(swap, x, y))
 
 
 # JAX's derivative in `y` computes `y ** -2`, which can overflow where the derivative would fit.
@@ -96,7 +97,9 @@ quotient: Callable[..., Array] = with_derivative(
     lambda change, result, x, y: change * -quotient(result, y),
 )
 
-reciprocal = with_derivative(lax.reciprocal, lambda change, y, _: scale(scale(change, -y), y))
+reciprocal = with_derivative(
+    lambda x: divide(lax.full_like(x, 1), x), lambda change, y, _: scale(scale(change, -y), y)
+)
 sqrt = with_derivative(lax.sqrt, lambda change, y, _: scale(change, reciprocal(y) * 0.5))
 rsqrt = with_derivative(
     lax.rsqrt, lambda change, y, x: scale(scale(change, y), reciprocal(x) * -0.5)

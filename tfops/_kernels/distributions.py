@@ -19,6 +19,7 @@ from tfops._jax.equations import as_if_unvarying
 _LARGE = 1000
 _LARGE_CONCENTRATION = 10_000
 _SMALL_MEAN = 10  # Below it, rejection is not valid, and JAX counts the events one by one.
+_DRAWN_BITS = 23  # Those of a uniform float32. A class is chosen by two such digits.
 
 
 def _per_sample(parameter: Array, shape: Shape, key: Array) -> Array:
@@ -122,11 +123,19 @@ def categorical(key: Array, logits: Array, count: Dim, dtype: np.dtype) -> Array
     spare_bits = 62 - (classes.bit_length() if type(classes) is int else 31)
     coarse = jax.random.uniform(key, shape, logits.dtype)
     fine = jax.random.uniform(jax.random.fold_in(key, 1), shape, logits.dtype)
+    first = lax.floor(coarse * 2**_DRAWN_BITS)
+    rest = coarse * 2**_DRAWN_BITS - first + fine * (jnp.finfo(fine.dtype).eps * 2**_DRAWN_BITS)
+    second = rest * 2**_DRAWN_BITS
     # Gumbel noise would need an array of samples by classes, so running sums are searched instead.
     # They are integers: float sums would round a small class away, and give an empty one a share.
     with jax.enable_x64(True):
         sums = lax.cumsum((weights * np.float32(2**spare_bits)).astype(np.int64), 1)
-        step = np.float64(jnp.finfo(logits.dtype).eps)
-        share = np.float64(1) - coarse.astype(np.float64) - fine.astype(np.float64) * step
-        draws = lax.min((share * sums[:, -1:].astype(np.float64)).astype(np.int64), sums[:, -1:])
-        return jax.vmap(jnp.searchsorted)(sums, lax.max(draws, np.int64(1))).astype(dtype)
+        total = sums[:, -1:]
+        above = _share(total, first) + (_share(total, second) >> _DRAWN_BITS)
+        return jax.vmap(jnp.searchsorted)(sums, lax.max(total - above, np.int64(1))).astype(dtype)
+
+
+def _share(total: Array, digit: Array) -> Array:
+    """`total * digit >> _DRAWN_BITS`, without overflow, and without float64, which a TPU lacks."""
+    high, low, digit = total >> _DRAWN_BITS, total & (2**_DRAWN_BITS - 1), digit.astype(np.int64)
+    return high * digit + (low * digit >> _DRAWN_BITS)

@@ -17,7 +17,7 @@ from tfops._core.dtypes import FLOAT32, is_key, narrowed
 from tfops._core.shapes import Shape
 from tfops._jax.primitives import INLINE
 from tfops._kernels import philox
-from tfops._kernels.arithmetic import halving, rounded
+from tfops._kernels.arithmetic import halving, reciprocal, rounded
 from tfops._kernels.elementwise import aligned, elementwise
 from tfops._kernels.platforms import store_on_cpu
 
@@ -65,7 +65,7 @@ def uniform_floats(seed: Array, shape: Shape, dtype: np.dtype, low: Array, high:
     low, high = (elementwise(lax.mul, end, shrink) for end in (low, high))
     units = store_on_cpu(unit_floats(seed, shape, dtype))
     steps = elementwise(lax.mul, units, rounded(high - low))
-    return elementwise(lax.mul, elementwise(lax.add, rounded(steps), low), 1 / shrink)
+    return elementwise(lax.mul, elementwise(lax.add, rounded(steps), low), reciprocal(shrink))
 
 
 @jax.jit(static_argnums=(1, 2), inline=INLINE)

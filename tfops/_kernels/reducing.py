@@ -12,7 +12,7 @@ from tfops._arrays.tensors import Numbers
 from tfops._core.dtypes import is_kind, widen
 from tfops._core.shapes import Axes
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient, root, rounded
+from tfops._kernels.arithmetic import EXTREMES_LOSE_NAN, quotient, reciprocal, root, rounded
 from tfops._kernels.elementwise import aligned
 from tfops._static.arguments import IntsLike, static_axes
 
@@ -49,7 +49,7 @@ def in_units(x: Array, axes: Axes) -> tuple[Array, Array]:
     edge, far = 2.0 ** (info.maxexp // 3), 2.0 ** (2 * info.maxexp // 3)
     power = lax.reduce_precision(jnp.clip(peak, 1 / far, far), info.nexp, 0)
     unit = jnp.where((peak > edge) | ((peak < 1 / edge) & (peak > 0)), power, 1)
-    return times(x, lax.expand_dims(lax.reciprocal(unit), axes)), unit
+    return times(x, lax.expand_dims(reciprocal(unit), axes)), unit
 
 
 def times(x: Array, factor: Array) -> Array:

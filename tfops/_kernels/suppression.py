@@ -14,6 +14,7 @@ from jax import Array, lax
 from jax.core import min_dim
 
 from tfops._core.shapes import Dim
+from tfops._kernels.arithmetic import quotient
 
 _CANDIDATES_PER_RESULT, _LEAST_CANDIDATES = 4, 64
 
@@ -37,7 +38,7 @@ def _overlaps(one: list[Array], others: list[Array]) -> Array:
     bottom, right = map(lax.min, one[2:], others[2:])
     shared = lax.max(bottom - top, np.float32(0)) * lax.max(right - left, np.float32(0))
     first, second = ((y2 - y1) * (x2 - x1) for y1, x1, y2, x2 in (one, others))
-    return jnp.where(shared > 0, shared / (first + second - shared), 0)
+    return jnp.where(shared > 0, quotient(shared, first + second - shared), 0)
 
 
 def select(

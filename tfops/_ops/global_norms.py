@@ -20,7 +20,7 @@ from tfops._core.messages import brief
 from tfops._core.shapes import common_shape
 from tfops._define.op import op
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import quotient, root, rounded
+from tfops._kernels.arithmetic import quotient, reciprocal, root, rounded
 from tfops._kernels.reducing import euclidean_norm, to_be_squared
 from tfops._static.arguments import IntsLike, static_axes
 
@@ -50,7 +50,7 @@ def _wide_norm(arrays: list[Array]) -> Array:
         units.append(jnp.where(sums[-1] == 0, jnp.finfo(unit.dtype).tiny, unit))
     common = functools.reduce(lax.max, units)
     # Without `rounded`, XLA would square a constant unit before it is divided.
-    ratios = (rounded(unit * lax.reciprocal(common)) for unit in units)
+    ratios = (rounded(unit * reciprocal(common)) for unit in units)
     terms = (total * ratio * ratio for total, ratio in zip(sums, ratios, strict=True))
     return root(functools.reduce(lax.add, terms)) * common
 

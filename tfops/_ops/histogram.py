@@ -53,6 +53,7 @@ def _histogram(values: Array, ends: Array, count: Dim, dtype: np.dtype) -> Array
     ],
     operands="values value_range",
     differentiable=False,
+    not_on_tpu=INDEX + WIDE_FLOAT,  # It computes in float64.
 )
 def histogram_fixed_width(
     values: Numbers,

@@ -21,6 +21,7 @@ from tfops._core.shapes import Shape, check_size, common_shape
 from tfops._define.op import op
 from tfops._define.samples import Call, Sampler
 from tfops._jax.primitives import INLINE
+from tfops._kernels.arithmetic import reciprocal
 from tfops._kernels.fences import fenced
 from tfops._kernels.reducing import in_units, times
 
@@ -67,7 +68,7 @@ def _by_normal_equations(matrix: Array, rhs: Array, l2: Array) -> Array:
     # A large regularizer must set the unit too, or a tiny matrix would make it overflow.
     peak = lax.abs(lax.stop_gradient(matrix)).max((-2, -1), keepdims=True)
     _, unit = in_units(jnp.maximum(peak, lax.sqrt(lax.abs(lax.stop_gradient(l2)))), ())
-    scale = lax.reciprocal(unit)
+    scale = reciprocal(unit)
     a, is_tall = times(matrix, scale), matrix.shape[-2] >= matrix.shape[-1]
     gram = _product(_adjoint(a), a) if is_tall else _product(a, _adjoint(a))
     eye = lax.expand_dims(jnp.eye(gram.shape[-1], dtype=a.dtype), range(a.ndim - 2))

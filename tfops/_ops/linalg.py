@@ -372,7 +372,7 @@ def _einsum(equation: str, strategy: str, *inputs: Array) -> Array:
     steps: dict[str, Any] = {"optimize": strategy, "_dot_general": fenced(lax.dot_general)}
     einsum = functools.partial(jnp.einsum, equation, **steps)
     # XLA sums a single product of 16-bit floats in float32. An equation of several steps would be
-    # rounded after each, so its inputs are widened first.
+    # rounded to 16 bits after each, so its inputs are widened first.
     alone = {label for label in given if sum(label in term for term in terms) == 1}
     kept = {*result} if arrow else {".", *(label for label in given if given.count(label) == 1)}
     if len(terms) == 2 and alone <= kept:
@@ -401,7 +401,8 @@ def einsum(
     """Sums products of `inputs` over the labels that `equation` leaves out of its result.
 
     Unlike in `jnp.einsum`, a labelled axis of length 1 does not broadcast: only the axes under
-    `...` do. Sums of 16-bit floats are taken in float32, and rounded once.
+    `...` do. Sums of 16-bit floats are taken in float32. On an accelerator, each product of two
+    arrays rounds them to JAX's default precision first.
 
     Args:
         equation: A label for each axis of each input, and then those of the result, as in

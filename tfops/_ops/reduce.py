@@ -22,6 +22,7 @@ from tfops._core.dtypes import (
     INEXACT,
     INT32,
     INT64,
+    INTEGER,
     NUMBER,
     REAL,
     DType,
@@ -351,7 +352,7 @@ def reduce_mean(
     return reduce(safe_mean, input_tensor, axis=axis, keepdims=keepdims)
 
 
-@_reduction("reduce_float", NUMBER, at="math")
+@_reduction("reduce_float", NUMBER, at="math", not_on_tpu=INTEGER)  # Those go by float64.
 def reduce_euclidean_norm(
     input_tensor: Numbers,
     axis: IntsLike | None = None,

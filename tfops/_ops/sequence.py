@@ -32,7 +32,7 @@ from tfops._core.shapes import Dim, Shape, check_size, common_shape
 from tfops._define.op import op
 from tfops._define.samples import Call
 from tfops._jax.primitives import INLINE
-from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, rounded
+from tfops._kernels.arithmetic import as_quotient_dtype, halving, quotient, reciprocal, rounded
 from tfops._kernels.elementwise import elementwise
 from tfops._static.arguments import (
     IntLike,
@@ -197,7 +197,7 @@ class _Between(NamedTuple):
         )
         shrink = halving(low, high)
         offsets = _shares(high * shrink - low * shrink, steps, jax.core.max_dim(last, 1))
-        values = (low * shrink + offsets) * (1 / shrink)
+        values = (low * shrink + offsets) * reciprocal(shrink)
         # The ends are exact, whatever the rounding between them.
         return jnp.where(steps == 0, low, jnp.where(steps == last, high, values)).astype(stop.dtype)
 

@@ -21,7 +21,7 @@ COSTLY = frozenset(
     """acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi bessel_i0e bessel_i1e
     cbrt cos cosh cospi digamma div erf erf_inv erfc exp exp2 exp2m1 expm1 igamma igammac lgamma log
     log1p log2 log2p1 logistic polygamma polynomial pow regularized_incomplete_beta rem rsqrt sin
-    sinh sinpi sqrt tan tanh tanpi tfops_costly zeta""".split()
+    sinh sinpi sqrt tan tanh tanpi tfops_costly tfops_divide zeta""".split()
 )
 
 

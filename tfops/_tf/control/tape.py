@@ -199,7 +199,7 @@ class GradientTape:
 
         with self._in_use():
             seeds = []
-            unwatched: dict[int, Any] = {}
+            unwatched: dict[Key, Any] = {}
             for y, weight in zip(targets, weights, strict=True):
                 if y is None or not recording.is_smooth(array := self._target(y)):
                     continue

@@ -17,7 +17,7 @@ from tfops._untile.hints import stored
 
 
 def accumulator(dtype: np.dtype) -> np.dtype:
-    """The dtype in which to add partial results, so that the whole is rounded once."""
+    """The dtype in which to add partial results, so that they are not each rounded to 16 bits."""
     return FLOAT32 if is_narrow_float(dtype) else dtype
 
 
