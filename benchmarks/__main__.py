@@ -19,6 +19,7 @@ from benchmarks import (
     ported,
     shapes,
     sharded,
+    strategies,
     tracing,
     training,
 )
@@ -34,6 +35,8 @@ SUITES = {
     "untile-compile": untile.compile_time,
     "untile-enzyme": untile.enzyme,
     "gradient": gradient.alone,
+    "strategies": strategies.each,
+    "draws": strategies.chosen,
     "steps": gradient.steps,
     "sharded": sharded.gradient,
     "forward": forward.jitted,
@@ -54,8 +57,17 @@ SUITES = {
     "scaling": growth.scaling,
     "caches": growth.caches,
 }
-# These race TensorFlow, or watch this process's memory.
-ONLY_ON_CPU = ("eager", "strings", "ported", "training", "model-ops", "scaling", "caches")
+# These tune the CPU's code, race TensorFlow, or watch this process's memory.
+ONLY_ON_CPU = (
+    "strategies",
+    "eager",
+    "strings",
+    "ported",
+    "training",
+    "model-ops",
+    "scaling",
+    "caches",
+)
 
 
 def positive(text: str) -> int:
@@ -66,7 +78,8 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES, help="default: all")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, help="default: all")
+    parser.add_argument("--against", metavar="COMMIT", help="race that commit's tile gradient")
     parser.add_argument("--seed", type=int, help="draw random shapes, in place of the named ones")
     parser.add_argument("--count", type=positive, default=24, help="how many random shapes")
     parser.add_argument("--rounds", type=positive, default=15, help="timings per contender")
@@ -78,11 +91,14 @@ def main() -> None:
     print(setting)
     args.out.mkdir(parents=True, exist_ok=True)
     report = {"setting": setting, "seed": args.seed, "rounds": args.rounds}
-    for suite in args.suites:
+    suites = {name: SUITES[name] for name in args.suites or ([] if args.against else SUITES)}
+    if args.against:
+        suites["against"] = lambda _, rounds: strategies.against(args.against, rounds)
+    for suite, run in suites.items():
         if suite in ONLY_ON_CPU and not peers.ON_CPU:
             print(f"\nThe suite {suite} runs only on the CPU.")
             continue
-        tables = list(SUITES[suite](cases, args.rounds))
+        tables = list(run(cases, args.rounds))
         report[suite] = [dataclasses.asdict(table) for table in tables]
         (args.out / "results.json").write_text(json.dumps(report, indent=1))
         if suite == "gradient" and peers.ON_CPU:  # The chart is of the race with the peers.

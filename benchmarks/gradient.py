@@ -15,8 +15,10 @@ from benchmarks import peers
 from benchmarks.models import MODELS, PRIME_COPIES, Model
 from benchmarks.race import Table, bandwidth, check_close, copying, mean, noise, race
 from benchmarks.shapes import Case
+from tfops._kernels import cpu
+from tfops._kernels.tiling import Tiling
 
-ROUNDINGS = {"float32": 4, "bfloat16": 1}  # What tfops promises.
+ROUNDINGS = {"float32": 4, "bfloat16": 1}  # What tfops promises, where the sum is its own.
 PEERS = ("jax.numpy", "TensorFlow", "PyTorch", "NumPy")
 
 
@@ -37,8 +39,9 @@ def errors(case: Case, g: np.ndarray, calls: peers.Calls) -> dict[str, float]:
         name: float(np.max(np.abs(peers.to_numpy(call()) - exact) / rounding))
         for name, call in calls.items()
     }
-    # Peers promise nothing, nor does float32 off the CPU. Any true sum meets their bound.
-    copies, promised = g.size // exact.size, peers.ON_CPU or g.dtype != np.float32
+    # Peers promise nothing, nor does XLA's float32 sum. Any true sum meets their bound.
+    is_own = peers.ON_CPU and cpu.choose(Tiling(*case[1:]), g.dtype) is not cpu.Strategy.XLA
+    copies, promised = g.size // exact.size, is_own or g.dtype != np.float32
     for name, error in found.items():
         if not error <= (ROUNDINGS[g.dtype.name] if name == "tfops" and promised else copies):
             raise AssertionError(f"{name} is {error} roundings off on {case}")

@@ -140,7 +140,7 @@ MODELS = [
     ),
 ]
 
-# A prime number of copies cannot be cut into equal chains, which is the gradient's worst case.
+# A prime number of copies cannot be cut into equal slices.
 PRIME_COPIES = [
     rays_model(activation, rays, samples, row)
     for activation in ("sine", "gelu")

@@ -34,21 +34,26 @@ def to_numpy(x: Any) -> Any:
     return np.asarray(x.float() if hasattr(x, "float") else x).astype(np.float32, copy=False)
 
 
+def torch_gradient(case: Case, g: np.ndarray) -> Callable[[], Any]:
+    x, cotangent = to_torch(np.zeros(case.shape, g.dtype)).requires_grad_(), to_torch(g)
+    tiled = x.tile(case.multiples)
+    return lambda: torch.autograd.grad(tiled, x, cotangent, retain_graph=True)[0]
+
+
 def gradients(case: Case, g: np.ndarray) -> Calls:
     """Each peer's own rule for tile's gradient, with no forward pass."""
     if not ON_CPU:
         return {}
-    x, tf_g, torch_g = np.zeros(case.shape, g.dtype), tf.constant(g), to_torch(g)
+    tf_x, tf_g = tf.constant(np.zeros(case.shape, g.dtype)), tf.constant(g)
 
     @tf.function(autograph=False)
     def tf_gradient(x: tf.Tensor, g: tf.Tensor) -> tf.Tensor:
         return tf.gradients(tf.tile(x, case.multiples), x, g)[0]
 
-    tf_x, torch_x = tf.constant(x), to_torch(x).requires_grad_()
-    graph, torch_y = tf_gradient.get_concrete_function(tf_x, tf_g), torch_x.tile(case.multiples)
+    graph = tf_gradient.get_concrete_function(tf_x, tf_g)
     return {
         "TensorFlow": lambda: graph(tf_x, tf_g),
-        "PyTorch": lambda: torch.autograd.grad(torch_y, torch_x, torch_g, retain_graph=True)[0],
+        "PyTorch": torch_gradient(case, g),
         "NumPy": lambda: case.sum_copies(g, np.float32).astype(g.dtype, copy=False),
     }
 

@@ -98,8 +98,8 @@ def test_the_gradient_has_a_plan_whatever_can_be_read(hide, monkeypatch, path, s
     def gradient(g):
         return tfops.tile_grad(jax.jit(jnp.sin)(g), [4, 2])
 
-    plan, sources = cpu.plan, []
-    monkeypatch.setattr(cpu, "plan", lambda *args: sources.append(args[-1]) or plan(*args))
+    choose, sources = cpu.choose, []
+    monkeypatch.setattr(cpu, "choose", lambda *args: sources.append(args[-1]) or choose(*args))
     monkeypatch.setattr(jax, "device_count", lambda: 1)
     hide(path)
     lowered = jax.jit(gradient).lower(g := A(12, 10, dtype="f"))

@@ -42,12 +42,11 @@ def as_on_a_gpu(request, monkeypatch):
 
     def run(function, *arrays):
         anywhere = [export.DisabledSafetyCheck.platform()]
-        lower = export.export(jax.jit(function), platforms=["cuda"], disabled_checks=anywhere)
+        fresh = jax.jit(lambda *xs: function(*xs))  # So that no cache keeps this lowering.
+        lower = export.export(fresh, platforms=["cuda"], disabled_checks=anywhere)
         return lower(*arrays).call(*arrays)
 
-    jax.clear_caches()
-    yield run
-    jax.clear_caches()
+    return run
 
 
 def test_a_plain_division_is_off(as_on_a_gpu):
@@ -118,7 +117,10 @@ def _for_a_tpu(op, dtype):
     trial = all_samples(op, [np.dtype(dtype)])
     with jax.default_matmul_precision(None):
         return (
-            jax.jit(trial.function).trace(*trial.arrays).lower(lowering_platforms=("tpu",)).as_text()
+            jax.jit(trial.function)
+            .trace(*trial.arrays)
+            .lower(lowering_platforms=("tpu",))
+            .as_text()
         )
 
 

@@ -1,4 +1,4 @@
-"""The gradient's value and accuracy, through every branch of the plan and the portable sum."""
+"""The gradient's value and accuracy, by each strategy and the portable sum."""
 
 import math
 
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import tfops
 from support import both_modes, cpu_mesh, same
 from tfops._kernels import cpu, portable
-from tfops._kernels.cpu import Fold, Reduce, Store
+from tfops._kernels.cpu import Strategy
 from tfops._kernels.source import Source
 from tfops._kernels.tiling import Tiling
 
@@ -21,8 +21,8 @@ pytestmark = pytest.mark.cpu
 # Roundings allowed, of the sum of the terms' magnitudes. One rounding is half an epsilon.
 ROUNDINGS = {"float16": 1, "bfloat16": 1, "float32": 4}
 
-# The passes for float32, each fold as its slices per axis.
-BRANCHES = {
+# The folds for float32, each as its slices per axis.
+FOLDS = {
     Tiling((3, 40), (1, 1)): [],
     Tiling((2, 40), (7, 1)): [(7, 1)],
     Tiling((2, 3), (3, 5)): [(3, 5)],
@@ -31,28 +31,26 @@ BRANCHES = {
     Tiling((3,), (52,)): [(13,), (4,)],
     Tiling((3, 2), (97, 2)): [(12, 1), (8, 1), (1, 2)],
     Tiling((2, 3), (1009, 1)): [(15,), (22,), (3,)],
-    Tiling((2000, 1, 1), (1, 6, 7)): [Reduce((1, 42))],
-    Tiling((999, 1), (3, 40)): [Reduce((1, 40)), (3, 1)],
     Tiling((99, 1), (1, 1024)): [(1, 15), (1, 17), (1, 4)],
     Tiling((60, 1), (1, 63)): [(1, 9), (1, 7)],
-    Tiling((3, 1, 300), (1, 96, 1)): [Reduce((1, 96, 1))],
-    Tiling((1, 256), (1000, 1)): [Reduce((125, 1)), Reduce((8, 1), in_float64=True)],
-    Tiling((1, 1, 256), (24, 20, 1)): [Reduce((6, 20, 1)), Reduce((4, 1, 1), in_float64=True)],
 }
 
-# The first pass for a float32 cotangent that is still to be computed.
-FIRST_PASSES = {
-    (Source.CHEAP, Tiling((3, 1, 300), (1, 96, 1))): Fold((1, 12, 1)),
-    (Source.CHEAP, Tiling((999, 1, 3), (1, 48, 1))): Fold((1, 12)),
-    (Source.CHEAP, Tiling((9, 1, 64), (1, 197, 1))): Fold((1, 14, 1)),
-    (Source.BROADCAST, Tiling((999, 1, 3), (1, 48, 1))): Store(),
-    (Source.BROADCAST, Tiling((99, 1, 64), (1, 48, 1))): Fold((1, 12, 1)),
-    (Source.COSTLY, Tiling((999, 1, 3), (1, 48, 1))): Reduce((1, 48, 1)),
-    (Source.COSTLY, Tiling((999, 1, 20), (1, 4, 1))): Reduce((1, 4, 1)),
-    (Source.COSTLY, Tiling((9, 1, 64), (1, 128, 1))): Reduce((1, 128, 1)),
-    (Source.COSTLY, Tiling((20, 30, 3), (9, 40, 1))): Reduce((1, 40, 1)),
-    (Source.COSTLY, Tiling((9, 1, 64), (1, 197, 1))): Reduce((1, 197, 1), in_float64=True),
-}
+# How the cotangent is made from an argument.
+MAKERS = {Source.STORED: lambda g: g, Source.CHEAP: lambda g: g * g, Source.COSTLY: jnp.sin}
+CHOICES = [
+    (Tiling((1, 512), (1000, 1)), "float32", Source.STORED, Strategy.XLA),
+    (Tiling((9999, 1, 3), (1, 48, 1)), "float32", Source.STORED, Strategy.FOLD),
+    (Tiling((9999, 1, 3), (1, 48, 1)), "bfloat16", Source.COSTLY, Strategy.STORE),
+    (Tiling((9999, 1, 3), (1, 48, 1)), "float32", Source.COSTLY, Strategy.XLA),
+    (Tiling((2, 3), (9, 9)), "float32", Source.STORED, Strategy.XLA),
+    (Tiling((2, 3), (9, 9)), "bfloat16", Source.COSTLY, Strategy.FOLD),
+    (Tiling((1, 512), (1000, 1)), "bfloat16", Source.STORED, Strategy.FOLD),
+    (Tiling((1, 512), (1000, 1)), "float32", Source.CHEAP, Strategy.XLA),
+    (Tiling((9, 1, 512), (1, 48, 1)), "float32", Source.CHEAP, Strategy.FOLD),
+    (Tiling((9, 1, 4096), (1, 7, 1)), "float32", Source.STORED, Strategy.FOLD),
+    (Tiling((999, 1, 1), (1, 16, 16)), "float32", Source.STORED, Strategy.XLA),
+    (Tiling((999, 1, 1, 1, 1), (1, 4, 4, 4, 4)), "float32", Source.STORED, Strategy.FOLD),
+]
 
 
 @st.composite
@@ -88,55 +86,48 @@ def assert_accurate(gradient, tiling, dtype):
         assert (error <= ROUNDINGS[dtype] * rounding).all(), (error / rounding).max()
 
 
-def summing(tiling, source):
-    return jax.jit(lambda g: cpu.sum_tiles(g, tiling=tiling, devices=1, source=source))
-
-
-@pytest.mark.heavy_after(1)
-@pytest.mark.parametrize("tiling", BRANCHES, ids=str)
-def test_each_branch(tiling):
-    _, passes = cpu.plan(tiling, tfops.float32)
-    assert [getattr(each, "slices", each) for each in passes] == BRANCHES[tiling]
-    for dtype in ROUNDINGS:
-        assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
-
-
-@pytest.mark.parametrize("tiling", [tiling for tiling in BRANCHES if BRANCHES[tiling]], ids=str)
-def test_the_plan_is_what_a_cpu_runs(tiling):
-    def sums(platform):
-        g = jax.ShapeDtypeStruct(tiling.tiled_shape, "float32")
-        traced = jax.jit(lambda g: tfops.tile_grad(g, tiling.multiples)).trace(g)
-        text = traced.lower(lowering_platforms=(platform,)).as_text()
-        return text.count("stablehlo.reduce("), text.count("stablehlo.while(")
-
-    reductions = sum(isinstance(step, Reduce) for step in BRANCHES[tiling])
-    assert sums("cpu") == (reductions, len(BRANCHES[tiling]) - reductions)  # A loop ends a fold.
-    assert sums("tpu") == (1, 0)
+def summing(tiling, strategy):
+    return jax.jit(lambda g: cpu.sum_by(strategy, g, tiling))
 
 
 @pytest.mark.heavy_after(2)
-@pytest.mark.parametrize(("source", "tiling"), FIRST_PASSES, ids=str)
-def test_each_source(source, tiling):
-    first = cpu.plan(tiling, tfops.float32, source)[1][0]
-    assert (type(first), first) == (
-        type(FIRST_PASSES[source, tiling]),
-        FIRST_PASSES[source, tiling],
-    )
-    g = jax.ShapeDtypeStruct(tiling.tiled_shape, "float32")
-    loops = [
-        eqn for eqn in summing(tiling, source).trace(g).jaxpr.eqns if "while" in eqn.primitive.name
-    ]
-    assert any(eqn.outvars[0].aval.size == g.size for eqn in loops) == isinstance(first, Store)
-    for dtype in ("float32", "bfloat16"):
-        assert_accurate(summing(tiling, source), tiling, dtype)
+@pytest.mark.parametrize("tiling", FOLDS, ids=str)
+def test_each_kind_of_fold(tiling):
+    assert cpu.folds_for(tiling, tfops.float32)[1] == FOLDS[tiling]
+    for dtype in ROUNDINGS:
+        assert_accurate(summing(tiling, Strategy.FOLD), tiling, dtype)
+    assert_accurate(summing(tiling, Strategy.STORE), tiling, "bfloat16")
+
+
+@pytest.mark.parametrize(("tiling", "dtype", "source", "strategy"), CHOICES, ids=str)
+def test_the_choice_is_what_a_cpu_runs(tiling, dtype, source, strategy):
+    def sums(platform):
+        g = jax.ShapeDtypeStruct(tiling.tiled_shape, dtype)
+        traced = jax.jit(lambda g: tfops.tile_grad(MAKERS[source](g), tiling.multiples)).trace(g)
+        text = traced.lower(lowering_platforms=(platform,)).as_text()
+        return text.count("stablehlo.reduce("), text.count("stablehlo.while(")
+
+    assert cpu.choose(tiling, jnp.dtype(dtype), source) is strategy
+    loops = len(cpu.folds_for(tiling, jnp.dtype(dtype))[1]) + (strategy is Strategy.STORE)
+    assert sums("cpu") == ((1, 0) if strategy is Strategy.XLA else (0, loops))
+    assert sums("tpu") == (1, 0)
 
 
 @given(tilings())
-@example(Tiling((1, 2**14), (128, 1)))
-@example(Tiling((1, 50_000), (64, 1)))
-@example(Tiling((2, 3, 2, 3, 2, 33), (2, 3, 2, 3, 2, 3)))
-def test_accuracy_of_a_costly_cotangent(tiling):
-    assert_accurate(summing(tiling, Source.COSTLY), tiling, "float32")
+@example(Tiling((1, 512), (1000, 1)))
+@example(Tiling((40, 1), (1, 100_000)))
+@example(Tiling((1, 3), (100_000, 1)))
+def test_float32_is_within_four_roundings_or_is_what_jax_gives(tiling):
+    def gradient(tile):
+        x = jax.ShapeDtypeStruct(tiling.shape, "float32")
+        return jax.jit(lambda g: jax.linear_transpose(lambda x: tile(x, tiling.multiples), x)(g)[0])
+
+    if cpu.choose(tiling, tfops.float32) is Strategy.XLA:
+        ours, theirs = gradient(tfops.tile), gradient(jnp.tile)
+        for g in cotangents(tiling, "float32"):
+            same(ours(g), theirs(g))
+    else:
+        assert_accurate(gradient(tfops.tile), tiling, "float32")
 
 
 @given(tilings(), st.sampled_from(["int8", "uint32", "int4"]))
@@ -152,8 +143,9 @@ def test_integers_are_exact(tiling, dtype):
 @example(tiling=Tiling((40, 1), (1, 100_000)))
 @example(tiling=Tiling((999, 1), (1, 63)))
 @example(tiling=Tiling((600, 1), (1, 1023)))
-def test_accuracy(dtype, tiling):
-    assert_accurate(lambda g: tfops.tile_grad(g, tiling.multiples), tiling, dtype)
+def test_accuracy_of_folds(dtype, tiling):
+    assert dtype == "float32" or cpu.choose(tiling, jnp.dtype(dtype)) is Strategy.FOLD
+    assert_accurate(summing(tiling, Strategy.FOLD), tiling, dtype)
 
 
 @pytest.mark.heavy_after(1)
@@ -204,9 +196,9 @@ def test_narrow_gradients_do_not_stall(mode):
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 10**6)), min_size=1, max_size=5))
 def test_the_plan_grows_with_the_log_of_the_multiples(axes):
     tiling = Tiling(*zip(*axes, strict=True))
-    folds = [step for step in cpu.plan(tiling, tfops.float32)[1] if isinstance(step, Fold)]
+    folds = cpu.folds_for(tiling, tfops.float32)[1]
     assert len(folds) <= math.log2(math.prod(tiling.multiples))
-    assert all(math.prod(fold.slices) <= 32 for fold in folds)
+    assert all(math.prod(slices) <= 32 for slices in folds)
 
 
 @pytest.mark.parametrize("multiples", [(2, 1, 1), (4, 4, 1), (4, 4, 4), (2, 97, 1), (5, 5, 5)])

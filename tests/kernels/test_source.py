@@ -22,23 +22,22 @@ SOURCES = {
     "a product": (lambda g, row: summed(jnp.sin(g) @ row[:3, 0]), Source.STORED),
     "arithmetic": (lambda g, row: summed(2 * g + g * g), Source.CHEAP),
     "arithmetic in a call": (lambda g, row: summed(jax.nn.relu(g)), Source.CHEAP),
-    "a pair of weights": (lambda g, row: summed(g[..., :2] * row[0, 0, :2]), Source.BROADCAST),
-    "a broadcast": (lambda g, row: summed(g * row), Source.BROADCAST),
-    "the sine of a smaller array": (lambda g, row: summed(g * jnp.sin(row)), Source.BROADCAST),
-    "a layer": (lambda g, row: summed(jax.nn.relu(g @ row[:3, 0] + row)), Source.COSTLY),
+    "a broadcast": (lambda g, row: summed(g * row), Source.CHEAP),
+    "the sine of a smaller array": (lambda g, row: summed(g * jnp.sin(row)), Source.CHEAP),
+    "a layer": (lambda g, row: summed(jax.nn.relu(g @ row[:3, 0] + row)), Source.CHEAP),
     "a sine": (lambda g, row: summed(2 * jnp.sin(g)), Source.COSTLY),
     "erfc": (lambda g, row: summed(jax.nn.gelu(g, approximate=False)), Source.COSTLY),
     "a sine in a call": (lambda g, row: summed(jax.jit(lambda g: -jnp.sin(g))(g)), Source.COSTLY),
     "a sine in the caller": (lambda g, row: jax.jit(summed)(jnp.cos(g)), Source.COSTLY),
-    "no sine in the caller": (lambda g, row: jax.jit(summed)(g * jnp.cos(row)), Source.BROADCAST),
+    "no sine in the caller": (lambda g, row: jax.jit(summed)(g * jnp.cos(row)), Source.CHEAP),
 }
 
 
 @pytest.mark.heavy_after(2)
 @pytest.mark.parametrize(("function", "source"), SOURCES.values(), ids=SOURCES)
 def test_source(function, source, monkeypatch):
-    found, plan = [], cpu.plan
-    monkeypatch.setattr(cpu, "plan", lambda *args: found.append(args[2]) or plan(*args))
+    found, choose = [], cpu.choose
+    monkeypatch.setattr(cpu, "choose", lambda *args: found.append(args[2]) or choose(*args))
     jax.clear_caches()
     jax.jit(function).lower(G, ROW)
     assert found == [source]

@@ -22,7 +22,8 @@ def test_table_has_counts_by_family(cli):
     status, out, _ = cli("ops --family Summary_Stats")
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert status == 0
-    assert "math.reduce_std declared cpu gpu tpu floats* complex*" in lines
+    assert "math.reduce_std declared cpu gpu floats* complex*" in lines
+    assert "math.reduce_std declared tpu float16 bfloat16 float32 complex64" in lines
     assert "summary_stats 7" in lines
 
 

@@ -29,9 +29,10 @@ def test_tile_shows_the_result_and_what_the_gradient_sums():
     assert grid(explanation, "result") == as_text(tfops.tile(x, [2, 3]))
     summed = np.array(grid(explanation, "cells summed")) == "+"
     np.testing.assert_array_equal(summed, np.tile(x == 0, (2, 3)))
-    for fact in ["float32[4, 9], 144 B", "sums 6 copies", "adds 6 slices", "cpu:0 holds all"]:
+    for fact in ["float32[4, 9], 144 B", "sums 6 copies", "own reduction", "cpu:0 holds all"]:
         assert fact in str(explanation)
         assert fact in explanation._repr_html_()
+    assert "adds 6 slices" in str(tfops.explain(tfops.tile, x.astype("bfloat16"), [2, 3]))
 
 
 def test_split_slice_and_fill_show_their_results():

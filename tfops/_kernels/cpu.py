@@ -1,16 +1,16 @@
 """The tile gradient on CPU.
 
-XLA's reduction is slow there over any axis but the last, and it adds in long chains, which loses
-accuracy. Adding slices vectorises, fuses with whatever makes the cotangent, and can go pairwise.
-`plan` chooses a few passes over ever fewer partial sums, to suit the tiling and where the cotangent
-comes from, and `sum_tiles` carries them out.
+XLA's own sum is quick only where its vector library has long rows and many copies. Adding slices
+vectorises for most other shapes, fuses with whatever makes the cotangent, and can go pairwise.
+`choose` says which to use. Its rules were fitted to the benchmark's suite `strategies`, so change
+them by that suite, and not for one shape.
 """
 
+import enum
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
 
 import jax
 import numpy as np
@@ -34,18 +34,17 @@ _STORED_SLICES = 32
 _MANY_COPIES = 5
 # A loop over fewer adjacent elements than this cannot fill the vector registers for long.
 _LONG_ROW = 32
-# From this many elements on, XLA hands a sum over rows to its vector library.
-_LARGE = 2**16
-# That library adds in chains that grow with the row. Past this, float32 loses too much accuracy.
-_LONGEST_CHAINED_ROW = 256
-# When it adds whole rows to one another, float32 stays accurate for this many copies.
-_MOST_CHAINED_COPIES = 128
-# With fewer copies than this in one call, it spends its time on writing the partial sums.
-_FEW_CHAINED_COPIES = 32
-# The older library adds rows longer than this one at a time, slowly and in a single chain.
-_LONGEST_LIBRARY_ROW = 2**14 if jax.__version_info__ < (0, 12, 2) else math.inf
-# From rows of this length on, it reads a stored array as fast as a fold does, and compiles sooner.
-_MID_SIZED_ROW = 256
+# Any sum of fewer elements takes microseconds, and XLA's own is the quickest to compile.
+_SMALL = 2**12
+# From this many elements on, XLA hands a float32 sum to its library, which needs no compiling.
+_LARGE = 2**17
+# It takes eight axes, and the sum has two for each of the array's.
+_MOST_LIBRARY_AXES = 4
+# The least adjacent copies, and the least row, from which that library is as fast as folds. It
+# needs more where folds would save the writing of the cotangent.
+_LIBRARY_FROM = {Source.STORED: (16, _LONG_ROW), Source.CHEAP: (512, 256)}
+# The older library slows down on longer rows, and in the end takes them one element at a time.
+_LONGEST_LIBRARY_ROW = 2**13 if jax.__version_info__ < (0, 12, 2) else math.inf
 # After two passes little is left, so float64 is cheap, and it avoids the largest rounding errors.
 _PASSES_IN_FLOAT32 = 2
 # Up to this many partial sums are added in float32, which halves what devices must send.
@@ -54,85 +53,42 @@ _SHORT_CHAIN = 4
 _DOUBLED = {np.dtype(np.float32): np.float64, np.dtype(np.complex64): np.complex128}
 
 
-class Store(NamedTuple):
-    """A pass that only writes the cotangent out, so that the next does not compute it."""
+class Strategy(enum.Enum):
+    XLA = "the reduction that `jnp.tile` has, in 32 bits or more"
+    FOLD = "a few passes, each of which adds slices pairwise"
+    STORE = "the same, after the cotangent has been written out"
 
 
-class Reduce(NamedTuple):
-    """A pass in which XLA's own reduction sums so many adjacent copies along each axis."""
-
-    counts: Shape
-    in_float64: bool = False
-
-
-class Fold(NamedTuple):
-    """A pass that cuts each axis into so many equal slices, and adds the blocks pairwise.
-
-    Copies that are left over wait, and join in when their axis is done.
-    """
-
-    slices: Shape
-
-
-Pass: TypeAlias = Store | Reduce | Fold
+def choose(tiling: Tiling, dtype: np.dtype, source: Source = Source.STORED) -> Strategy:
+    """The quickest way to sum a cotangent of a static shape on one device."""
+    size, (copies, row) = math.prod(tiling.tiled_shape), _last_run(tiling)
+    # XLA adds in long chains, in which a 16-bit sum would not be rounded only once.
+    if dtype == np.float32:
+        # Storing a costly cotangent can be quicker, but only XLA sees when others share its making.
+        if size < _SMALL or source is Source.COSTLY:
+            return Strategy.XLA
+        if size >= _LARGE and len(tiling.shape) <= _MOST_LIBRARY_AXES:
+            least_copies, least_row = _LIBRARY_FROM[source]
+            if copies >= least_copies and (row == 1 or least_row <= row <= _LONGEST_LIBRARY_ROW):
+                return Strategy.XLA
+    return Strategy.STORE if source is Source.COSTLY and size >= _SMALL else Strategy.FOLD
 
 
-def plan(
-    tiling: Tiling, dtype: np.dtype, source: Source = Source.STORED
-) -> tuple[Tiling, list[Pass]] | None:
-    """The layout to work in and the passes to make, or None where the portable sum must serve."""
-    if tiling.spread or not is_static(tiling.tiled_shape) or 0 in tiling.tiled_shape:
-        return None
-    large = math.prod(tiling.tiled_shape) >= _LARGE
-    if large and dtype == np.float32 and (passes := _library_passes(tiling, source)):
-        return tiling, passes
+def folds_for(tiling: Tiling, dtype: np.dtype) -> tuple[Tiling, list[Shape]]:
+    """The layout to work in, and for each pass the number of equal slices along each axis."""
     tiling = _lengthen_rows(tiling)
-    copies = list(tiling.multiples)
-    longest = _LONGEST_CHAINED_ROW if dtype in _DOUBLED else math.inf
-    if large and tiling.shape[-1] == 1 and _LONG_ROW <= copies[-1] <= longest:
-        rows = Reduce((1,) * (len(copies) - 1) + (copies[-1],))
-        return tiling, [rows, *_folds([*copies[:-1], 1], _STORED_SLICES, fill_up=False)]
     # Partial sums are wider than a narrow cotangent, so its first pass must shrink it all it can.
-    folds = list(_folds(copies, _FUSED_SLICES, fill_up=dtype.itemsize < 4))
-    # Over short rows, the index arithmetic of a broadcast keeps a fold from being vectorised.
-    slow_to_fuse = source is Source.BROADCAST and _last_run(tiling)[1] < _LONG_ROW
-    if large and folds and (slow_to_fuse or source is Source.COSTLY):
-        return tiling, [Store(), *folds]
-    return tiling, [*folds]
+    return tiling, [*_folds([*tiling.multiples], _FUSED_SLICES, fill_up=dtype.itemsize < 4)]
 
 
-def _last_run(tiling: Tiling) -> tuple[list[int], int]:
-    """The last axes whose copies follow one another in memory, and how long each copy is."""
-    axes: list[int] = []
-    row = 1
-    for axis in reversed(range(len(tiling.shape))):
-        if axes and tiling.shape[axis] > 1:
+def _last_run(tiling: Tiling) -> tuple[int, int]:
+    """How many copies follow one another in memory, and how long each is."""
+    copies = row = 1
+    for length, count in zip(tiling.shape[::-1], tiling.multiples[::-1], strict=True):
+        if copies > 1 and length > 1:
             break
-        row *= tiling.shape[axis]
-        if tiling.multiples[axis] > 1:
-            axes.append(axis)
-    return axes, row
-
-
-def _library_passes(tiling: Tiling, source: Source) -> list[Pass]:
-    """The passes that hand a float32 sum to XLA's vector library, or none if folds are better.
-
-    The library computes a costly cotangent once for all its sums, and needs no compiling.
-    """
-    axes, row = _last_run(tiling)
-    counts, room = [1] * len(tiling.shape), _MOST_CHAINED_COPIES
-    for axis in axes:
-        counts[axis] = _largest_divisor(tiling.multiples[axis], room)
-        room = room // counts[axis] if counts[axis] == tiling.multiples[axis] else 1
-    rest = tuple(count // n for count, n in zip(tiling.multiples, counts, strict=True))
-    many, done = math.prod(counts) >= _FEW_CHAINED_COPIES, math.prod(rest) == 1
-    if not axes or row > _LONGEST_LIBRARY_ROW:
-        return []
-    if source is Source.COSTLY and not (many or done):
-        return [Reduce(tiling.multiples, in_float64=True)]
-    if source is Source.COSTLY or (source is Source.STORED and many and row >= _MID_SIZED_ROW):
-        return [Reduce(tuple(counts)), *([] if done else [Reduce(rest, in_float64=True)])]
-    return []
+        copies, row = copies * count, row * length
+    return copies, row
 
 
 def _largest_divisor(count: int, limit: int) -> int:
@@ -147,7 +103,7 @@ def _lengthen_rows(tiling: Tiling) -> Tiling:
     return Tiling(tuple(shape), tuple(copies))
 
 
-def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
+def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Shape]:
     """Folds that sum these `copies`, of which the first adds at most `width` slices.
 
     Each takes whole axes while they fit. With `fill_up`, the first also takes part of the next.
@@ -167,10 +123,10 @@ def _folds(copies: list[int], width: int, fill_up: bool) -> Iterator[Fold]:
             count, rest = divmod(count, slices[axis])
             uneven |= rest > 0
             if count > 1 or uneven:
-                yield Fold(tuple(slices))
+                yield tuple(slices)
                 slices, width, fill_up = [1] * len(copies), _STORED_SLICES, False
     if math.prod(slices) > 1:
-        yield Fold(tuple(slices))
+        yield tuple(slices)
 
 
 def _best_share(count: int, width: int) -> int:
@@ -183,15 +139,23 @@ def _best_share(count: int, width: int) -> int:
 
 def sum_tiles(g: Array, *, tiling: Tiling, devices: int, source: Source = Source.STORED) -> Array:
     """Sums the copies in `g`, which XLA may divide among this many `devices`."""
-    chosen = plan(tiling, g.dtype, source) if devices == 1 else None
+    if devices == 1 and not tiling.spread and is_static(g.shape) and g.size:
+        return sum_by(choose(tiling, g.dtype, source), g, tiling)
+    spread = sum(layout.partitions(tiling.spread, 0), ())
+    shards = layout.shard_count(tiling.spread, spread) if tiling.spread else 1
     with jax.enable_x64(True):
-        if chosen is None:
-            spread = sum(layout.partitions(tiling.spread, 0), ())
-            shards = layout.shard_count(tiling.spread, spread) if tiling.spread else 1
-            add_up = partial(_sum_among, devices // shards, shards)
-            return portable.sum_tiles(g, tiling=tiling, add_up=add_up)
-        work, passes = chosen
-        return _run(passes, g.reshape(work.tiled_shape), work.shape, g.dtype).reshape(tiling.shape)
+        add_up = partial(_sum_among, devices // shards, shards)
+        return portable.sum_tiles(g, tiling=tiling, add_up=add_up)
+
+
+def sum_by(strategy: Strategy, g: Array, tiling: Tiling) -> Array:
+    if strategy is Strategy.XLA:
+        return portable.sum_tiles(g, tiling=tiling)
+    work, folds = folds_for(tiling, g.dtype)
+    g = g.reshape(work.tiled_shape)
+    with jax.enable_x64(True):
+        total = _run(folds, store(g) if strategy is Strategy.STORE else g, work.shape, g.dtype)
+    return total.reshape(tiling.shape)
 
 
 def _sum_among(devices: int, shards: int, g: Array, tiling: Tiling) -> Array:
@@ -217,39 +181,22 @@ def _sum_among(devices: int, shards: int, g: Array, tiling: Tiling) -> Array:
     return portable.reduction(g if is_short else lift(g), Tiling(tiling.shape, rest))
 
 
-def _run(passes: Sequence[Pass], g: Array, shape: Shape, dtype: np.dtype) -> Array:
-    """Makes the passes over `g`, down to one copy of this `shape` and `dtype`."""
-    sums = store(g) if Store() in passes else g
+def _run(folds: Sequence[Shape], g: Array, shape: Shape, dtype: np.dtype) -> Array:
+    """Makes the passes over `g`, down to one copy of this `shape` and `dtype`.
+
+    Copies that are left over wait, and join in when their axis is done.
+    """
+    sums = g
     waiting: list[Array] = []
-    for index, step in enumerate(step for step in passes if not isinstance(step, Store)):
+    for index, slices in enumerate(folds):
         lift = _double if index >= _PASSES_IN_FLOAT32 and g.dtype in _DOUBLED else widen
-        if isinstance(step, Reduce):
-            sums = _reduce(_double(sums) if step.in_float64 else lift(sums), step.counts, shape)
-        else:
-            sums, left_over = _fold(sums, step.slices, shape, lift)
-            waiting += left_over
+        sums, left_over = _fold(sums, slices, shape, lift)
+        waiting += left_over
         if waiting and waiting[0].shape == sums.shape:
             sums, waiting = _add_pairwise([*map(lift, waiting), sums]), []
-        if sums.shape == shape:
-            sums = sums.astype(dtype)
         # The result is stored too, or else each consumer of the gradient would sum it anew.
-        # XLA stores that of its library anyway.
-        if not (isinstance(step, Reduce) and g.dtype == np.float32):
-            sums = store(sums)
+        sums = store(sums.astype(dtype) if sums.shape == shape else sums)
     return sums
-
-
-def _reduce(x: Array, counts: Shape, shape: Shape) -> Array:
-    """Carries out a `Reduce`, on whole copies of `shape`."""
-    factors = [
-        (size, summed)
-        for length, count, one in zip(x.shape, counts, shape, strict=True)
-        for size, summed in ((length // one // count, False), (count, True), (one, False))
-        if size > 1  # The library is not offered a sum over an axis of length 1.
-    ]
-    grid = x.reshape([size for size, _ in factors])
-    total = lax.reduce_sum(grid, [axis for axis, (_, summed) in enumerate(factors) if summed])
-    return total.reshape([length // count for length, count in zip(x.shape, counts, strict=True)])
 
 
 def _double(x: Array) -> Array:

@@ -19,43 +19,32 @@ _STORED_OPS = frozenset(
     for name in "case convolution custom_call dot_general reduce reduce_window scatter sort "
     "select_and_scatter while".split()
 )
-_PRODUCTS = ("stablehlo.dot_general", "stablehlo.convolution")
 _FREE_OPS = frozenset(["func.call", "stablehlo.reshape", "stablehlo.constant"])
 
 
 class Source(enum.Enum):
     STORED = "is in memory already"
-    CHEAP = "is a little arithmetic on arrays of its own size"
-    BROADCAST = "is a little arithmetic that also reads smaller arrays"
+    CHEAP = "is a little arithmetic"
     COSTLY = "is better read than computed again"
 
 
 def source_of(cotangent: Any, code: Emitted) -> Source:
     """Walks back from `cotangent` through the ops that XLA would fuse into its sum."""
     size = code.size(cotangent)
-    pending, seen, work = [cotangent], set(), 0
-    broadcasts = products = passed_in = False
+    pending, seen, work, passed_in = [cotangent], set(), 0, False
     while pending:
         value = pending.pop()
-        if value in seen or code.size(value) <= 1:
+        if value in seen or code.size(value) < max(size, 2):
             continue
         seen.add(value)
         name, operands = code.producer(value)
-        if code.size(value) < size:
-            broadcasts = True
-        elif code.comes_from_caller(value):
-            broadcasts = passed_in = True
-        elif name in _COSTLY_OPS or work > _MANY_OPS:
+        passed_in |= code.comes_from_caller(value)
+        if name in _COSTLY_OPS or work > _MANY_OPS:
             return Source.COSTLY
-        elif name in _STORED_OPS:
-            products |= name in _PRODUCTS
-        elif name:
+        if name and name not in _STORED_OPS:
             work += name not in _FREE_OPS and any(code.size(x) > 1 for x in operands)
             pending += operands
-    # Both together mean a layer with a bias, whose product's gradient stores this cotangent anyway.
-    if broadcasts and products:
-        return Source.COSTLY
     # The call to this function is not emitted yet, so any array of this size may be its argument.
     if passed_in and code.holds(_COSTLY_OPS, size):
         return Source.COSTLY
-    return Source.BROADCAST if broadcasts else Source.CHEAP if work else Source.STORED
+    return Source.CHEAP if work or passed_in else Source.STORED

@@ -177,14 +177,13 @@ def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
     rounding = ", in float32, rounded once" if dtype.itemsize < 4 else ""
     yield f"sums {math.prod(tiling.multiples):,} copies of each element{rounding}"
     on_one_cpu = [device.platform for device in _devices(target)] == ["cpu"]
-    if not on_one_cpu or (chosen := cpu.plan(tiling, dtype)) is None:
+    if not on_one_cpu or 0 in tiling.tiled_shape:
         yield "plan: one reduction, which XLA divides among the devices"
-        return
-    for number, step in enumerate(chosen[1], 1):
-        if isinstance(step, cpu.Fold):
-            yield f"CPU pass {number}: adds {math.prod(step.slices)} slices pairwise"
-        elif isinstance(step, cpu.Reduce):
-            yield f"CPU pass {number}: sums {math.prod(step.counts):,} copies in one reduction"
+    elif cpu.choose(tiling, dtype) is cpu.Strategy.XLA:
+        yield "plan: XLA's own reduction"
+    else:
+        for number, slices in enumerate(cpu.folds_for(tiling, dtype)[1], 1):
+            yield f"CPU pass {number}: adds {math.prod(slices)} slices pairwise"
 
 
 def _part(index: tuple[slice, ...], shape: Shape) -> str:
