@@ -10,6 +10,7 @@ import jax
 
 from benchmarks import (
     compiled,
+    convolutions,
     forward,
     gradient,
     growth,
@@ -47,6 +48,7 @@ SUITES = {
     "ops-eager": ops.eager,
     "ops-edges": ops.edges,
     "model-ops": model_ops.against_peers,
+    "convolutions": convolutions.against_tensorflow,
     "model-ops-scaling": model_ops.scaling,
     "compiled": compiled.memory,
     "tracing": tracing.transformer,
@@ -65,6 +67,7 @@ ONLY_ON_CPU = (
     "ported",
     "training",
     "model-ops",
+    "convolutions",
     "scaling",
     "caches",
 )

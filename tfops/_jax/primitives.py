@@ -63,15 +63,21 @@ def define_linear(
     def batch_one(xs: Sequence[jax.Array], axes: Sequence[int], **params: Any) -> Any:
         return batch(xs[0], axes[0], **params), axes[0]
 
-    _define_compiled(primitive, lower, abstract_eval=abstract_eval, batch=batch_one)
+    define_compiled(primitive, lower, abstract_eval=abstract_eval, batch=batch_one)
     ad.deflinear2(primitive, lambda g, _, **params: [transpose(g, **params)])
-    _define_taylor(lambda jet: jet.deflinear(primitive))
+    define_taylor(lambda jet: jet.deflinear(primitive))
 
 
 def define_bilinear(
-    primitive: Primitive, run: Rule, *, abstract_eval: Rule, transpose: Rule, batch: Rule
+    primitive: Primitive,
+    run: Rule,
+    *,
+    abstract_eval: Rule,
+    transpose: Rule,
+    batch: Rule,
+    define: Callable[..., None] = define,
 ) -> None:
-    """Makes a product of two arrays.
+    """Makes a product of two arrays, by means of `define`.
 
     `transpose` gets the cotangent, the other operand, and the position and type of the linear one.
     """
@@ -92,7 +98,7 @@ def define_scaling(primitive: Primitive, lower: Rule) -> None:
     def transpose(g: Any, _: Any, factor: jax.Array) -> list[Any]:
         return [primitive.bind(instantiate_zeros(g), factor), None]
 
-    _define_compiled(primitive, lower, abstract_eval=first, transpose=transpose, batch=batch)
+    define_compiled(primitive, lower, abstract_eval=first, transpose=transpose, batch=batch)
     ad.defjvp(
         primitive,
         lambda change, x, factor: primitive.bind(change, factor),
@@ -106,14 +112,14 @@ def define_division(primitive: Primitive, lower: Rule) -> None:
     def taylor(jet: Any) -> None:
         jet.jet_rules[primitive] = jet.jet_rules[jax.lax.div_p]
 
-    _define_compiled(
+    define_compiled(
         primitive,
         lower,
         abstract_eval=first,
         batch=lambda pair, axes: (primitive.bind(*mapped_first(pair, axes)), 0),
     )
     lower_on_cpu(primitive, lambda x, y, **_: x / y)
-    _define_taylor(taylor)
+    define_taylor(taylor)
 
 
 def define_choice(primitive: Primitive) -> None:
@@ -125,7 +131,7 @@ def define_choice(primitive: Primitive) -> None:
     def abstract_eval(x: ShapedArray, cpu: Rule, default: Rule) -> Any:
         return jax.make_jaxpr(default)(x).out_avals[0]
 
-    _define_compiled(
+    define_compiled(
         primitive, lambda x, cpu, default: default(x), abstract_eval=abstract_eval, batch=batch
     )
     lower_on_cpu(primitive, lambda x, cpu, **_: cpu(x))
@@ -161,7 +167,7 @@ def define_selection(primitive: Primitive, choose: Callable[..., int | None]) ->
         batch=lambda xs, axes, **params: (primitive.bind(*mapped_first(xs, axes), **params), 0),
     )
     _define_pruning(primitive, prune)
-    _define_taylor(lambda jet: jet.deflinear(primitive))
+    define_taylor(lambda jet: jet.deflinear(primitive))
 
 
 def define_elementwise(primitive: Primitive, on_cpu: Rule) -> None:
@@ -172,7 +178,7 @@ def define_elementwise(primitive: Primitive, on_cpu: Rule) -> None:
             function, primals_in, series_in, factorial_scaled=False
         )
 
-    _define_compiled(
+    define_compiled(
         primitive,
         lambda x, function: function(x),
         abstract_eval=first,
@@ -180,10 +186,10 @@ def define_elementwise(primitive: Primitive, on_cpu: Rule) -> None:
         batch=lambda xs, axes, function: (primitive.bind(*xs, function=function), axes[0]),
     )
     lower_on_cpu(primitive, on_cpu)
-    _define_taylor(taylor)
+    define_taylor(taylor)
 
 
-def _define_compiled(primitive: Primitive, lower: Rule, **rules: Any) -> None:
+def define_compiled(primitive: Primitive, lower: Rule, **rules: Any) -> None:
     """As `define`, but an eager call is compiled too, and so gets the platform's own lowering."""
 
     @jax.jit(static_argnums=0)
@@ -206,7 +212,7 @@ def _define_pruning(primitive: Primitive, rule: Rule) -> None:
 
 
 @fallback(None)
-def _define_taylor(register: Callable[[Any], None]) -> None:
+def define_taylor(register: Callable[[Any], None]) -> None:
     from jax.experimental import jet
 
     register(jet)

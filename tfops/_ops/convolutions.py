@@ -16,6 +16,7 @@ from tfops._core.dtypes import FLOAT, INT32, widen
 from tfops._core.shapes import Shape, check_size
 from tfops._define.op import op
 from tfops._jax.primitives import INLINE
+from tfops._kernels.convolving import convolution_twin
 from tfops._kernels.windows import (
     FORMATS,
     Layout,
@@ -34,7 +35,13 @@ _SAMPLE_PADS = [[0, 0], [1, 0], [0, 2], [0, 0]]
 def _convolve(x: Array, filters: Array, layout: Layout, **options: Any) -> Array:
     spatial = "DHW"[-layout.rank :]
     axes = (layout.name, f"{spatial}IO", layout.name)
-    return lax.conv_general_dilated(x, filters, dimension_numbers=axes, **options)
+    convolve: Any = functools.partial(lax.conv_general_dilated, **options, dimension_numbers=axes)
+    # A lopsided padding becomes a negative one in the gradient, which the twin handles safely.
+    is_lopsided = any(after - before not in (0, 1) for before, after in options["padding"])
+    # The rest stay JAX's own primitive, which other libraries and `jax.checkpoint` know.
+    if layout.rank == 3 or is_lopsided or {*options.get("lhs_dilation", ())} - {1}:
+        return convolution_twin.call(convolve, x, filters)
+    return convolve(x, filters)
 
 
 def _result_shape(shape: Shape, filters: Shape, at: Window) -> Shape:

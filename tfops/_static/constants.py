@@ -43,8 +43,8 @@ _PURE = frozenset(
     shift_right_logical sign sin sinh sinpi slice sort split sqrt square squeeze stack stage
     stop_gradient sub svd symmetric_product tan tanh tanpi threefry2x32 threefry4x32 tile to_edtype
     top_k transpose triangular_solve tridiagonal tridiagonal_solve unstack while xor zeta
-    tfops_any_row tfops_borrow tfops_by_platform tfops_check tfops_costly tfops_divide tfops_fence
-    tfops_running tfops_scale tfops_stand_in tfops_tile tfops_tile_grad tfops_veil
+    tfops_any_row tfops_borrow tfops_by_platform tfops_check tfops_conv tfops_costly tfops_divide
+    tfops_fence tfops_running tfops_scale tfops_stand_in tfops_tile tfops_tile_grad tfops_veil
     tfops_x64""".split()
 )
 # These change where an array is, and not its value.

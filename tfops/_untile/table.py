@@ -69,7 +69,7 @@ ROWS: list[tuple[str, Row]] = [
     ("reduce_prod", computing(along_axes.multiply_out)),
     ("dot_general", computing(dot.dot)),
     ("tfops_fence", Row(dot.fence)),
-    ("conv_general_dilated", computing(conv.convolve)),
+    ("conv_general_dilated tfops_conv", computing(conv.convolve)),
     # Ops that hold programs. A `custom_vjp` has no rule, since its gradient need not be linear.
     ("custom_jvp_call", Row(custom_jvp.call)),
     ("jit", Row(calls.inline, starts=True)),

@@ -8,7 +8,7 @@ import jax
 
 from tfops._jax.equations import Equation, Jaxpr, elements, programs_in
 
-PRODUCTS = frozenset(["dot_general", "conv_general_dilated"])
+PRODUCTS = frozenset(["dot_general", "conv_general_dilated", "tfops_conv"])
 # The elementwise primitives, by how much work they are.
 CHEAP = frozenset(
     """abs add add_any and ceil clamp clz complex conj convert_element_type copy eq eq_to floor fma
@@ -82,7 +82,7 @@ CPU = Costs(
         **dict.fromkeys("broadcast_in_dim slice split tfops_tile tile unstack".split(), 0.5),
         "gather": 1.5,  # Its gradient is a scatter, which takes twice as long as it does.
     },
-    multiply_adds_per_move={"dot_general": 32, "conv_general_dilated": 12},
+    multiply_adds_per_move={"dot_general": 32, "conv_general_dilated": 12, "tfops_conv": 12},
     least_saving=2**14,
     least_share=0.1,
     light=8,

@@ -12,6 +12,7 @@ from tfops._core.dtypes import is_kind, needs_x64
 from tfops._core.fusion import store
 from tfops._jax.equations import Equation, Jaxpr, bind
 from tfops._jax.interception import walk
+from tfops._kernels.convolving import convolution_twin
 
 # XLA computes these again in each loop that reads their result. Along a residual stream or an
 # unrolled recurrence, that work grows as the square of the depth.
@@ -48,7 +49,7 @@ def tuned(jaxpr: Jaxpr, operands: Sequence[Any]) -> list[Array]:
     def step(eqn: Equation, xs: list[Any]) -> list[Array]:
         if eqn.primitive.name == "dot_general":
             return _product(eqn, *xs)
-        results = bind(eqn, *xs)
+        results = convolution_twin.bind(eqn, xs)
         if eqn.primitive.name not in _CHEAP:
             return results
         (y,), (name,) = results, eqn.outvars
