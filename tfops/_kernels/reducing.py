@@ -44,12 +44,20 @@ def in_units(x: Array, axes: Axes) -> tuple[Array, Array]:
 
     The unit is a power of two, so nothing is rounded. It is 1 unless the values are extreme.
     """
-    sizes = lax.abs(lax.stop_gradient(x))
+    factor, unit = _unit(lax.stop_gradient(x), axes)
+    return times(x, factor), unit
+
+
+# It stays a call, since its steps would be most of the equations in a model that normalises.
+@jax.jit(static_argnums=1)
+def _unit(x: Array, axes: Axes) -> tuple[Array, Array]:
+    """The reciprocal of the unit, which keeps the `axes`, and the unit."""
+    sizes = lax.abs(x)
     peak, info = sizes.max(axes, initial=0), jnp.finfo(sizes.dtype)
     edge, far = 2.0 ** (info.maxexp // 3), 2.0 ** (2 * info.maxexp // 3)
     power = lax.reduce_precision(jnp.clip(peak, 1 / far, far), info.nexp, 0)
     unit = jnp.where((peak > edge) | ((peak < 1 / edge) & (peak > 0)), power, 1)
-    return times(x, lax.expand_dims(reciprocal(unit), axes)), unit
+    return lax.expand_dims(reciprocal(unit), axes), unit
 
 
 def times(x: Array, factor: Array) -> Array:
