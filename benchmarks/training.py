@@ -6,7 +6,7 @@ The two cannot share a process, so each side has a worker, which takes a step wh
 import contextlib
 import functools
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from benchmarks import training_worker
 from benchmarks.race import Table, check_close, mean, race
@@ -31,8 +31,13 @@ def _worker(side: sides.Side, model: str, contender: str) -> Iterator[Callable[[
 
 
 def against_tensorflow(_: list[Case], rounds: int) -> Iterator[Table]:
-    table = Table("A training step, in ms, and our speed against the better tf.function")
-    for model in training_worker.MODELS:
+    yield _race("Models that tfops was tuned on", training_worker.TUNED_ON, rounds)
+    yield _race("Held-out models", training_worker.HELD_OUT, rounds)
+
+
+def _race(title: str, models: Iterable[str], rounds: int) -> Table:
+    table = Table(f"{title}: a training step in ms, and our speed against the better tf.function")
+    for model in models:
         with contextlib.ExitStack() as workers:
             start = functools.partial(_worker, model=model)
             steps = {
@@ -45,4 +50,4 @@ def against_tensorflow(_: list[Case], rounds: int) -> Iterator[Table]:
             times = {key: 1e3 * x for key, x in race(steps, rounds, slow_rounds=rounds).items()}
         speed = min(times["tf.function"], times["jit_compile"]) / times["tfops"]
         table.add(model, times | {"speed": speed})
-    yield table.conclude({"mean speed": mean(table.column("speed"))})
+    return table.conclude({"mean speed": mean(table.column("speed"))})

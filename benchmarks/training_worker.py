@@ -57,7 +57,38 @@ def _xdeepfm() -> Case:
     return Case(model, lambda *x: model(list(x)), [ids(1000, 256, 1, seed=i) for i in range(12)])
 
 
-MODELS: dict[str, Callable[[], Case]] = {
+def _mpnet() -> Case:
+    from transformers import MPNetConfig, TFMPNetForMaskedLM
+
+    sizes = {"hidden_size": 192, "intermediate_size": 768, "num_attention_heads": 3}
+    model = TFMPNetForMaskedLM(MPNetConfig(4000, num_hidden_layers=3, **sizes))
+    return Case(model, lambda x: model(x).logits, [ids(4000, 8, 64)])
+
+
+def _efficientnet() -> Case:
+    from official.vision.modeling import backbones
+
+    model = backbones.EfficientNet("b0", se_ratio=0.25, activation="swish")
+    return Case(model, lambda x: model(x, training=False)["5"], [floats(8, 64, 64, 3)])
+
+
+def _mlp() -> Case:
+    import sonnet as snt
+
+    model = snt.nets.MLP([1024, 1024, 512, 10])
+    return Case(model, model, [floats(512, 784)])
+
+
+def _autoint() -> Case:
+    from deepctr.feature_column import SparseFeat
+    from deepctr.models import AutoInt
+
+    columns = [SparseFeat(f"field_{i}", 1000, 16) for i in range(16)]
+    model = AutoInt(columns, columns)
+    return Case(model, lambda *x: model(list(x)), [ids(1000, 512, 1, seed=i) for i in range(16)])
+
+
+TUNED_ON: dict[str, Callable[[], Case]] = {
     "transformers' GPT-2": _gpt2,
     "transformers' ViT": _vit,
     "Model Garden's BERT": _bert,
@@ -65,12 +96,18 @@ MODELS: dict[str, Callable[[], Case]] = {
     "Sonnet's LSTM": _lstm,
     "DeepCTR's xDeepFM": _xdeepfm,
 }
+HELD_OUT: dict[str, Callable[[], Case]] = {
+    "transformers' MPNet": _mpnet,
+    "Model Garden's EfficientNet": _efficientnet,
+    "Sonnet's MLP": _mlp,
+    "DeepCTR's AutoInt": _autoint,
+}
 
 
 def _step(model: str, contender: str) -> Callable[[], Any]:
     import tensorflow as tf
 
-    case = MODELS[model]()
+    case = (TUNED_ON | HELD_OUT)[model]()
     inputs = [tf.constant(x) for x in case.inputs]
     target = tf.constant(floats(*case.forward(*inputs).shape))
     weights = list(case.model.trainable_variables)
