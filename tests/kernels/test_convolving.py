@@ -1,4 +1,4 @@
-"""The CPU's forms of transposed and 3-d convolutions give what JAX's own convolution gives."""
+"""The CPU's other forms of a convolution give what JAX's own convolution gives."""
 
 import functools
 
@@ -14,6 +14,7 @@ import tfops
 from support import same, untiled_for_certain
 from tfops._kernels import convolving
 from tfops._kernels.convolving import Walk, convolution_twin
+from tfops._tf.control.tuning import tuned
 
 pytestmark = [pytest.mark.cpu, pytest.mark.usefixtures("quick_compiles")]
 
@@ -44,20 +45,21 @@ axes = st.tuples(
 
 
 @pytest.mark.heavy_after(1)
-@pytest.mark.parametrize("rank", [2, 3, 1])
+@pytest.mark.parametrize(("rank", "groups"), [(2, 1), (2, 3), (3, 1), (1, 1), (1, 3)])
 @given(data=st.data())
-def test_any_window_in_any_layout(rank, data):
+def test_any_window_in_any_layout(rank, groups, data):
     lengths, sizes, walks = zip(*(data.draw(axes) for _ in range(rank)), strict=True)
     assume(min(map(Walk.places, walks, lengths, sizes)) > 0)
     orders = [tuple(data.draw(st.permutations(range(rank + 2)))) for _ in range(3)]
-    x = whole_numbers(4, 2, *lengths).transpose(np.argsort(orders[0]))
-    kernel = whole_numbers(3, 2, *sizes).transpose(np.argsort(orders[1]))
+    x = whole_numbers(4, max(groups, 2), *lengths).transpose(np.argsort(orders[0]))
+    kernel = whole_numbers(3, max(groups, 2) // groups, *sizes).transpose(np.argsort(orders[1]))
 
     strides, padding, spreads, dilations = zip(*walks, strict=True)
     convolve = functools.partial(
         lax.conv_general_dilated,
         window_strides=strides,
         rhs_dilation=dilations,
+        feature_group_count=groups,
         dimension_numbers=lax.ConvDimensionNumbers(*orders),
     )
 
@@ -124,6 +126,17 @@ def test_mapping_either_operand(layer, x, w):
     expected = jnp.stack([layer(x, w), -layer(x, w)])
     same(jax.vmap(layer, (0, None))(np.stack([x, -x]), w), expected)
     same(jax.vmap(layer, (None, -1))(x, np.stack([w, -w], -1)), expected)
+
+
+def test_a_tf_function_has_no_depthwise_convolution_left():
+    def layer(x, w):
+        return lax.conv_general_dilated(x, w, [2, 2], "SAME", feature_group_count=3)
+
+    arrays = whole_numbers(2, 3, 8, 8), whole_numbers(3, 1, 3, 3)
+    program = jax.make_jaxpr(functools.partial(with_gradient, layer))(*arrays)
+    step = jax.jit(lambda *xs: tuned(program, xs))
+    assert "stablehlo.convolution" not in step.lower(*arrays).as_text()
+    same(step(*arrays), with_gradient(layer, *arrays))
 
 
 def test_an_infinity_reaches_only_its_own_window():

@@ -1,12 +1,13 @@
-"""Transposed and 3-d convolutions, which a CPU runs as ordinary 2-d ones.
+"""Convolutions that a CPU runs in another form: as ordinary 2-d ones, or as shifted products.
 
 XLA's own 3-d kernel is several times as slow as its 2-d one. Its transposed one first writes out
-the product of each pixel with each tap, which is slow once that outgrows the caches.
+the product of each pixel with each tap, which is slow once that outgrows the caches. Its
+depthwise one takes the channels one at a time.
 """
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -14,11 +15,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from tfops._core.shapes import is_static
+from tfops._core.dtypes import is_kind, widen
+from tfops._core.fusion import store
+from tfops._core.shapes import Shape, is_static
 from tfops._jax.twins import Twin
 
 _MOST_PRODUCTS = 2**22  # Up to here, XLA's own transposed convolution is as quick.
 _MOST_PHASES = 64  # Each is a convolution to compile.
+_MOST_VIEWS = 49  # Each is a term of one loop, or a sum, to compile.
 _BLOCK = 2**20  # Images are taken in blocks of about so many elements, to keep temporaries small.
 
 
@@ -46,35 +50,76 @@ def _on_cpu(x: Array, kernel: Array, *, devices: int, **params: Any) -> Array:
     result = jax.eval_shape(functools.partial(lax.conv_general_dilated_p.bind, **params), x, kernel)
     numbers, keys = params["dimension_numbers"], "window_strides padding lhs_dilation rhs_dilation"
     walks = tuple(map(Walk, *(params[key] for key in keys.split())))
-    phases = math.prod(walk.spread for walk in walks if walk.has_phases)
     lengths = (*x.shape, *kernel.shape, *result.shape)
-    groups = params["feature_group_count"] * params["batch_group_count"]
-    can_split = devices == 1 and is_static(lengths) and 0 not in lengths and groups == 1
-    if not (can_split and _gains(x, kernel, x.shape[numbers.lhs_spec[1]], phases)):
-        x, walks = _cropped(x, walks, numbers.lhs_spec[2:])
-        changes = dict(zip(keys.split(), zip(*walks, strict=True), strict=True))
-        return lax.conv_general_dilated_p.bind(x, kernel, **params | changes)
+    if devices == 1 and is_static(lengths) and 0 not in lengths:
+        image, places = ((spec[0], *spec[2:], spec[1]) for spec in numbers[::2])
+        taps = kernel.transpose(*numbers.rhs_spec[2:], *numbers.rhs_spec[1::-1])
+        if (y := _quicker(x.transpose(image), taps, walks, params)) is not None:
+            return y.astype(result.dtype).transpose(np.argsort(places).tolist())
+    x, walks = _cropped(x, walks, numbers.lhs_spec[2:])
+    changes = dict(zip(keys.split(), zip(*walks, strict=True), strict=True))
+    return lax.conv_general_dilated_p.bind(x, kernel, **params | changes)
 
-    def last(spec: tuple[int, ...]) -> tuple[int, ...]:
-        return (spec[0], *spec[2:], spec[1])
 
+def _quicker(x: Array, kernel: Array, walks: Walks, params: Mapping[str, Any]) -> Array | None:
+    """The result, or None if XLA's own kernel is as quick.
+
+    From here on the channels are last, and a kernel ends in its input and its output channels.
+    """
+    places = tuple(map(Walk.places, walks, x.shape[1:], kernel.shape))
+    *sizes, inputs, outputs = kernel.shape
+    groups = params["feature_group_count"], params["batch_group_count"]
+    if groups != (1, 1):
+        if not is_kind(x.dtype, np.floating) or x.dtype != (
+            params["preferred_element_type"] or x.dtype
+        ):
+            return None
+        if groups == (outputs, 1) and inputs == 1 and math.prod(sizes) <= _MOST_VIEWS:
+            return _depthwise(widen(x), widen(kernel), walks, places)
+        if groups == (1, outputs) and len(x) == outputs and math.prod(places) <= _MOST_VIEWS:
+            return _depthwise_gradient(widen(x), widen(kernel), walks, places)
+        return None
+    phases = math.prod(walk.spread for walk in walks if walk.has_phases)
+    products = x.size // inputs * math.prod(sizes) * outputs
+    if phases > _MOST_PHASES or not (
+        len(walks) == 3 or (phases > 1 and products >= _MOST_PRODUCTS)
+    ):
+        return None
     options = {key: params[key] for key in ("precision", "preferred_element_type")}
-    taps = kernel.transpose(*numbers.rhs_spec[2:], *numbers.rhs_spec[1::-1])
-    x = x.transpose(last(numbers.lhs_spec))
-    places = math.prod(result.shape[axis] for axis in numbers.out_spec[2:])
     is_dense = all(walk.stride == walk.dilation == 1 for walk in walks)
-    if phases > 1 and is_dense and math.prod(taps.shape[:-2]) > places:
-        y = _swapped(x, taps, walks, **options)
-    else:
-        # Each block prepares the kernel anew, so a large one gains nothing from them.
-        blocks = max(x.size, result.size) // max(_BLOCK, 4 * kernel.size)
-        y = _in_blocks(lambda x: _convolve(x, taps, walks, **options), x, blocks)
-    return y.transpose(np.argsort(last(numbers.out_spec)).tolist())
+    if phases > 1 and is_dense and math.prod(sizes) > math.prod(places):
+        return _swapped(x, kernel, walks, **options)
+    # Each block prepares the kernel anew, so a large one gains nothing from them.
+    blocks = max(x.size, len(x) * math.prod(places) * outputs) // max(_BLOCK, 4 * kernel.size)
+    return _in_blocks(lambda x: _convolve(x, kernel, walks, **options), x, blocks)
 
 
-def _gains(x: Array, kernel: Array, channels: int, phases: int) -> bool:
-    products = x.size * kernel.size // channels**2
-    return phases <= _MOST_PHASES and (x.ndim == 5 or (phases > 1 and products >= _MOST_PRODUCTS))
+def _views(x: Array, walks: Walks, taps: Shape, places: Shape) -> Iterator[Array]:
+    """For each tap, the pixels that it meets. They are padded once, since each is read so often."""
+    padded = store(_padded(x, dict(enumerate(walks, 1))))
+    for tap in np.ndindex(taps):
+        cuts = (
+            slice(at * walk.dilation, at * walk.dilation + (n - 1) * walk.stride + 1, walk.stride)
+            for at, n, walk in zip(tap, places, walks, strict=True)
+        )
+        yield padded[:, *cuts]
+
+
+def _depthwise(x: Array, kernel: Array, walks: Walks, places: Shape) -> Array:
+    weights = jnp.unstack(kernel.reshape(-1, *[1] * (x.ndim - 1), x.shape[-1]))
+    products = map(lax.mul, _views(x, walks, kernel.shape[:-2], places), weights)
+    return store(functools.reduce(lax.add, products))
+
+
+def _depthwise_gradient(x: Array, kernel: Array, walks: Walks, places: Shape) -> Array:
+    """That of the filters, in which the batch and the channels have changed places."""
+    turned = tuple(walk._replace(stride=walk.dilation, dilation=walk.stride) for walk in walks)
+    views, g = (
+        _views(x.swapaxes(0, -1), turned, places, kernel.shape[:-2]),
+        jnp.moveaxis(kernel, -2, 0),
+    )
+    sums = [(view * g).reshape(-1, len(x)).sum(0) for view in views]
+    return jnp.stack(sums).reshape(1, *places, len(x))
 
 
 def _in_blocks(function: Callable[[Array], Array], x: Array, most: int) -> Array:
@@ -85,7 +130,6 @@ def _in_blocks(function: Callable[[Array], Array], x: Array, most: int) -> Array
 
 
 def _convolve(x: Array, kernel: Array, walks: Walks, **options: Any) -> Array:
-    """With the channels last, and a kernel that ends in its input and its output channels."""
     for axis, walk in enumerate(walks):
         if walk.has_phases:
             return _by_phases(x, kernel, walks, axis, **options)
