@@ -93,12 +93,12 @@ TUNED_ON: dict[str, Callable[[], Case]] = {
     "transformers' ViT": _vit,
     "Model Garden's BERT": _bert,
     "Model Garden's ResNet-18": _resnet,
+    "Model Garden's EfficientNet": _efficientnet,
     "Sonnet's LSTM": _lstm,
     "DeepCTR's xDeepFM": _xdeepfm,
 }
 HELD_OUT: dict[str, Callable[[], Case]] = {
     "transformers' MPNet": _mpnet,
-    "Model Garden's EfficientNet": _efficientnet,
     "Sonnet's MLP": _mlp,
     "DeepCTR's AutoInt": _autoint,
 }

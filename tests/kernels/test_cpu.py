@@ -113,7 +113,14 @@ def test_the_choice_is_what_a_cpu_runs(tiling, dtype, source, strategy):
     assert sums("tpu") == (1, 0)
 
 
+def test_a_sum_of_three_copies_is_left_to_fuse():
+    g = jax.ShapeDtypeStruct((9999, 3), "float32")
+    text = jax.jit(lambda g: tfops.tile_grad(g, [1, 3])).lower(g).as_text()
+    assert (text.count("stablehlo.add"), text.count("stablehlo.while")) == (2, 0)
+
+
 @given(tilings())
+@example(Tiling((9999, 1), (1, 3)))
 @example(Tiling((1, 512), (1000, 1)))
 @example(Tiling((40, 1), (1, 100_000)))
 @example(Tiling((1, 3), (100_000, 1)))

@@ -1,4 +1,4 @@
-"""Keras 3 on JAX, with the habits of Keras 2. It has the names of the Keras that is installed."""
+"""Keras 3 on JAX, name by name, with the habits of Keras 2."""
 
 # `make generated` writes this file from the declarations in the private modules.
 
