@@ -83,7 +83,7 @@ def _race(title: str, tiles: dict[str, Tile], steps: Iterable[Step], rounds: int
 
 
 def each(_: list[Case], rounds: int) -> Iterator[Table]:
-    """The draw to which `cpu.choose` was fitted."""
+    """The draw on which to fit `cpu.choose`."""
     tiles = {"tfops": tfops.tile} | {each.name: _forced(each) for each in cpu.Strategy}
     yield _race("Each strategy", tiles, itertools.islice(random_steps(0), 300), rounds)
 

@@ -70,9 +70,8 @@ def _quicker(x: Array, kernel: Array, walks: Walks, params: Mapping[str, Any]) -
     *sizes, inputs, outputs = kernel.shape
     groups = params["feature_group_count"], params["batch_group_count"]
     if groups != (1, 1):
-        if not is_kind(x.dtype, np.floating) or x.dtype != (
-            params["preferred_element_type"] or x.dtype
-        ):
+        keeps_dtype = params["preferred_element_type"] in (None, x.dtype)
+        if not (keeps_dtype and is_kind(x.dtype, np.floating)):
             return None
         if groups == (outputs, 1) and inputs == 1 and math.prod(sizes) <= _MOST_VIEWS:
             return _depthwise(widen(x), widen(kernel), walks, places)
@@ -81,9 +80,8 @@ def _quicker(x: Array, kernel: Array, walks: Walks, params: Mapping[str, Any]) -
         return None
     phases = math.prod(walk.spread for walk in walks if walk.has_phases)
     products = x.size // inputs * math.prod(sizes) * outputs
-    if phases > _MOST_PHASES or not (
-        len(walks) == 3 or (phases > 1 and products >= _MOST_PRODUCTS)
-    ):
+    gains = len(walks) == 3 or (phases > 1 and products >= _MOST_PRODUCTS)
+    if not gains or phases > _MOST_PHASES:
         return None
     options = {key: params[key] for key in ("precision", "preferred_element_type")}
     is_dense = all(walk.stride == walk.dilation == 1 for walk in walks)
@@ -114,10 +112,8 @@ def _depthwise(x: Array, kernel: Array, walks: Walks, places: Shape) -> Array:
 def _depthwise_gradient(x: Array, kernel: Array, walks: Walks, places: Shape) -> Array:
     """That of the filters, in which the batch and the channels have changed places."""
     turned = tuple(walk._replace(stride=walk.dilation, dilation=walk.stride) for walk in walks)
-    views, g = (
-        _views(x.swapaxes(0, -1), turned, places, kernel.shape[:-2]),
-        jnp.moveaxis(kernel, -2, 0),
-    )
+    views = _views(x.swapaxes(0, -1), turned, places, kernel.shape[:-2])
+    g = jnp.moveaxis(kernel, -2, 0)
     sums = [(view * g).reshape(-1, len(x)).sum(0) for view in views]
     return jnp.stack(sums).reshape(1, *places, len(x))
 

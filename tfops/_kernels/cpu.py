@@ -2,8 +2,8 @@
 
 XLA's own sum is quick only where its vector library has long rows and many copies. Adding slices
 vectorises for most other shapes, fuses with whatever makes the cotangent, and can go pairwise.
-`choose` says which to use. Its rules were fitted to the benchmark's suite `strategies`, so change
-them by that suite, and not for one shape.
+`choose` says which to use. Its rules were fitted to random steps, which the benchmark's suite
+`strategies` times. Change them by that suite, and not for one shape.
 """
 
 import enum

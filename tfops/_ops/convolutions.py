@@ -330,7 +330,7 @@ def convolution(
 
     Args:
         input: An array with the spatial axes and the channels, after one or more batch axes.
-        filters: Of shape (*spatial axes, input channels, output channels), and of the same dtype.
+        filters: With the spatial axes, then input and output channels, and of the same dtype.
             If `input` has a multiple of those input channels, the convolution is grouped.
         strides: The steps between positions: one number, one for each spatial axis, or one for each
             axis of `data_format`, with 1 for the batch and the channels. None is 1.

@@ -101,7 +101,7 @@ class Variable(ledgers.Stored):
 
     @property
     def name(self) -> str:
-        """Its name after those of its scopes, and with ":0" at the end."""
+        """Its name after those of its scopes. As in TensorFlow, it ends in a colon and a 0."""
         return f"{self._scoped_name}:0"
 
     @property
