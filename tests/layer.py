@@ -155,6 +155,7 @@ def eagerly_and_compiled(*programs, quick=None):
     @pytest.mark.parametrize("mode", ["eager", "function"])
     @pytest.mark.parametrize("program", programs)
     def test(tf, quick_compiles, program, mode):
+        tf.compat.v1.reset_default_graph()  # Published code leaves settings in its variable scope.
         ours = theirs = lambda f: f
         if mode == "function":  # With `jit_compile`, ours cannot pass by running eagerly.
             ours, theirs = tfops.tf.function(jit_compile=True), tf.function(autograph=False)

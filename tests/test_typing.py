@@ -22,6 +22,7 @@ from numpy import integer as int32, integer as int64
 import tfops
 from tfops import StringArray
 from tfops.typing import CombinedNonMaxSuppression, ShapeValue, TopK, Unique
+from tfops.typing import Qr, SampleDistortedBoundingBox
 numbers: Array
 strings: StringArray
 """
