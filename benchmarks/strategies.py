@@ -89,7 +89,8 @@ def each(_: list[Case], rounds: int) -> Iterator[Table]:
 
 
 def chosen(_: list[Case], rounds: int) -> Iterator[Table]:
-    tiles = {"tfops": tfops.tile}
+    """The control is `jnp.tile` compiled again, so any spread in its speed is noise."""
+    tiles = {"tfops": tfops.tile, "control": jnp.tile}
     yield _race("Hard steps", tiles, HARD, rounds)
     yield _race("A fresh draw", tiles, itertools.islice(random_steps(1), 200), rounds)
 

@@ -68,20 +68,11 @@ def define_linear(
     define_taylor(lambda jet: jet.deflinear(primitive))
 
 
-def define_bilinear(
-    primitive: Primitive,
-    run: Rule,
-    *,
-    abstract_eval: Rule,
-    transpose: Rule,
-    batch: Rule,
-    define: Callable[..., None] = define,
-) -> None:
-    """Makes a product of two arrays, by means of `define`.
+def declare_bilinear(primitive: Primitive, transpose: Rule) -> None:
+    """Gives the derivatives to a product of two arrays.
 
     `transpose` gets the cotangent, the other operand, and the position and type of the linear one.
     """
-    define(primitive, run, abstract_eval=abstract_eval, batch=batch)
     ad.defbilinear(
         primitive,
         lambda g, a, b, **params: transpose(g, b, 0, a.aval, **params),

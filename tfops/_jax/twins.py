@@ -10,7 +10,7 @@ from jax import Array
 from tfops._jax.equations import Equation, bind, interpret
 from tfops._jax.lowering import lower_on_cpu
 from tfops._jax.parameters import is_understood
-from tfops._jax.primitives import Primitive, Rule, define_bilinear, define_compiled, define_taylor
+from tfops._jax.primitives import Primitive, Rule, declare_bilinear, define_compiled, define_taylor
 
 
 class Twin:
@@ -18,14 +18,13 @@ class Twin:
 
     def __init__(self, name: str, original: Primitive, on_cpu: Rule) -> None:
         self._original, self._primitive = original, Primitive(name)
-        define_bilinear(
+        define_compiled(
             self._primitive,
             original.bind,
             abstract_eval=lambda *xs, **params: original.abstract_eval(*xs, **params)[0],
-            transpose=self._transpose,
             batch=self._batch,
-            define=define_compiled,
         )
+        declare_bilinear(self._primitive, self._transpose)
         lower_on_cpu(self._primitive, on_cpu)
         define_taylor(lambda jet: jet.jet_rules.update({self._primitive: jet.jet_rules[original]}))
 

@@ -23,8 +23,9 @@ from tfops._jax.primitives import INLINE
 from tfops._kernels.copying import full, tiled
 from tfops._static.arguments import IntLike, IntsLike, static_shape
 from tfops._static.constants import eagerly
-from tfops._static.kinds import Copies, Moves
-from tfops._static.shape_values import MAX_SIZE, shape_value
+from tfops._static.host import MAX_SIZE
+from tfops._static.kinds import Moves
+from tfops._static.shape_values import shape_value
 
 
 def _as_constant(value: Tensor) -> Tensor:
@@ -43,7 +44,7 @@ def _as_constant(value: Tensor) -> Tensor:
         Call("ab", width=4),
     ],
     operands="",
-    kind=Copies("value"),
+    kind=Moves("value"),
     data="value",
     width="converted",
 )

@@ -34,7 +34,7 @@ from tfops._static.arguments import (
     static_count,
     static_shape,
 )
-from tfops._static.kinds import Copies
+from tfops._static.kinds import Moves
 
 _MOST_HOST_INDICES = 2**22  # More would swell the compiled program.
 
@@ -53,7 +53,7 @@ def _broadcast(x: Tensor, shape: Shape) -> Tensor:
     return _stretched(x, aligned, multiples)
 
 
-@op("array", ALL, lambda array: [(array(3, 1), [2, 3, 2])], kind=Copies("input"))
+@op("array", ALL, lambda array: [(array(3, 1), [2, 3, 2])], kind=Moves("input"))
 def broadcast_to(input: Tensor, shape: IntsLike, name: str | None = None) -> Tensor:
     """Copies `input` along new leading axes and along axes of length 1, to fill `shape`.
 

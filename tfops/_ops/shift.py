@@ -34,7 +34,7 @@ from tfops._static.arguments import (
     static_ints,
     static_shape,
 )
-from tfops._static.kinds import Copies, Moves
+from tfops._static.kinds import Moves
 
 
 @laid_out(parts_of)
@@ -62,7 +62,7 @@ def _mirrored(x: Tensor, pairs: tuple[Shape, ...], mode: str) -> Tensor:
         (array(3), [[2, 1]], "REFLECT"),
         (array(3), [[1, 3]], "SYMMETRIC"),
     ],
-    kind=Copies("tensor constant_values"),
+    kind=Moves("tensor constant_values"),
     data="tensor constant_values",
 )
 def pad(

@@ -19,6 +19,7 @@ from tfops._core.dtypes import needs_x64
 from tfops._jax.equations import Equation, bind, equations_within, interpret, programs_in
 from tfops._jax.fallbacks import fallback
 from tfops._jax.tracers import Staged, in_shard_map, staged, untraced, unwrapped
+from tfops._static import host
 
 # The primitives that are known to give the same result whenever and wherever they run. Any other
 # may read a device's index, say, or call code that is not JAX's.
@@ -89,30 +90,40 @@ def as_constant(x: Tracer, most_elements: int) -> jax.Array | Tracer:
     return x if (value := _value(x, _FEW_EQUATIONS, is_small)) is None else value
 
 
+@fallback(None)
+def on_host(xs: Sequence[Tracer]) -> list[np.ndarray] | None:
+    """The values of `xs`, if NumPy can work them out from constants in a few steps."""
+    steps = _steps(xs, _FEW_EQUATIONS)
+    if steps is None or not all(map(host.can_run, steps)):
+        return None
+    return [*map(np.asarray, _evaluate(steps, xs, host.run), (x.dtype for x in xs))]
+
+
 def comes_from_symbolic_dims(x: Tracer) -> bool:
     """Whether `x` is made from symbolic dimensions and constants alone."""
-    equations = equations_within(_steps(x, math.inf) or []) or []
+    equations = equations_within(_steps([x], math.inf) or []) or []
     return any(eqn.primitive.name == "dim_as_value" for eqn in equations)
 
 
 @fallback(None)
 def _value(x: Tracer, most_steps: float, can_run: Callable[[Equation], bool]) -> jax.Array | None:
     """Runs the equations that make `x`, if they and all those inside them `can_run`."""
-    steps = _steps(x, most_steps)
+    steps = _steps([x], most_steps)
     if steps is None or (equations := equations_within(steps)) is None:
         return None
     if not all(map(can_run, equations)):
         return None
     # Some ops are 64 bits wide inside, even with x64 off.
     is_wide = any(needs_x64(y.aval.dtype) for eqn in equations for y in eqn.outvars)
-    return eagerly(_evaluate, steps, x, is_wide)
+    with jax.enable_x64(jax.enable_x64.value or is_wide):
+        return eagerly(lambda: jnp.asarray(*_evaluate(steps, [x], _run), x.dtype))
 
 
-def _steps(x: Tracer, most: float) -> list[Staged] | None:
-    """The equations that make `x`, in order. None if they read an argument or are too many."""
+def _steps(xs: Sequence[Tracer], most: float) -> list[Staged] | None:
+    """The equations that make `xs`, in order. None if they read an argument or are too many."""
     equations: dict[int, Staged] = {}
     order: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
-    waiting: list[tuple[Any, int]] = [(x, 0)]  # Each with the id of its reader, or 0 for none.
+    waiting: list[tuple[Any, int]] = [(x, 0) for x in xs]  # Each with its reader's id, or 0.
     while waiting:
         value, reader = waiting.pop()
         if not isinstance(value := unwrapped(value), Tracer):
@@ -140,16 +151,17 @@ def _is_on_mesh(eqn: Equation) -> bool:
     return any(not y.aval.sharding.mesh.empty for y in eqn.outvars)
 
 
-def _evaluate(steps: list[Staged], x: Tracer, is_wide: bool) -> jax.Array:
+def _evaluate(
+    steps: list[Staged], xs: Sequence[Tracer], run: Callable[..., Sequence[Any]]
+) -> list[Any]:
     values: dict[Hashable, Any] = {}
 
     def read(x: Any) -> Any:
         return values[eqn.result] if (eqn := staged(x := unwrapped(x))) else x
 
-    with jax.enable_x64(jax.enable_x64.value or is_wide):
-        for eqn in steps:
-            values.update(zip(eqn.outvars, _run(eqn, [*map(read, eqn.operands)]), strict=True))
-        return jnp.asarray(read(x), x.dtype)
+    for eqn in steps:
+        values.update(zip(eqn.outvars, run(eqn, [*map(read, eqn.operands)]), strict=True))
+    return [*map(read, xs)]
 
 
 def _run(eqn: Equation, operands: Sequence[Any]) -> Sequence[Any]:

@@ -4,8 +4,8 @@ Our own ops can take any constant as a shape, traced or not, through `constants.
 not enough for Python's slices and loops or for `jax.numpy`, which need a concrete number, nor for
 symbolic dimensions, which have no value to evaluate.
 
-Arithmetic on shapes is worked out straight away. Any other call first runs as usual, which gives
-its result's shape and dtype, and only if that result is small is it worked out again.
+A call first runs as usual, which gives its result's shape and dtype. Only if that result is small
+is it worked out again: by NumPy where that knows the steps, since XLA would compile each.
 """
 
 import functools
@@ -19,10 +19,10 @@ from jax.core import Tracer
 
 from tfops._core.devices import placement
 from tfops._core.dtypes import BOOL, INDEX, INTEGER, is_kind
-from tfops._static.constants import as_constant, eagerly
+from tfops._static.constants import as_constant, eagerly, on_host
+from tfops._static.host import MAX_SIZE
 from tfops._static.kinds import Kind
 from tfops._static.shape_values import (
-    MAX_SIZE,
     can_be_shape_value,
     holds_integers,
     is_shape_value,
@@ -34,15 +34,12 @@ from tfops._static.shape_values import (
 Body: TypeAlias = Callable[..., Any]
 
 _INTEGER, _COUNTING = frozenset(INTEGER), frozenset(INTEGER + BOOL)
-_PLAIN = (int, float, np.generic, np.ndarray, np.dtype)
-_FEW_ARGUMENTS = 64
 
 
 def folding(run: Body, kind: Kind | None) -> Body:
     """Makes `run` give a concrete array, or with a `kind` a shape value, where it can."""
     body = inspect.unwrap(run)
     takes_device = "device" in (body.__kwdefaults__ or ())
-    stays_small = kind is not None and not kind.can_grow and not takes_device
 
     def is_placed(device: Any, traced: bool) -> bool:
         if device is None and traced and kind and kind.gives_shape_values:
@@ -51,10 +48,7 @@ def folding(run: Body, kind: Kind | None) -> Body:
 
     @functools.wraps(run)
     def fold(*args: Any, **kwargs: Any) -> Any:
-        if stays_small and _is_shape_arithmetic(args, kwargs):
-            result = eagerly(run, *args, **kwargs)
-        else:
-            result = run(*args, **kwargs)
+        result = run(*args, **kwargs)
         outputs = result if isinstance(result, list | tuple) else [result]
         traced = bool(outputs) and isinstance(outputs[0], Tracer)
         if not (traced or (outputs and kind and kind.gives_shape_values)):
@@ -68,25 +62,6 @@ def folding(run: Body, kind: Kind | None) -> Body:
         return _fold(result, outputs[0], run, args, kwargs, kind)
 
     return fold
-
-
-def _is_shape_arithmetic(args: Any, kwargs: Any) -> bool:
-    """Whether a call holds a shape value, and in all only a few numbers from the host."""
-    if args and isinstance(args[0], jax.Array):
-        return False  # The common case, quickly.
-    inputs, waiting = [], [*args, *kwargs.values()]
-    for x in waiting:
-        if type(x) not in (list, tuple):
-            inputs += [] if x is None else [x]
-        elif len(waiting) + len(x) <= _FEW_ARGUMENTS:
-            waiting += x
-        else:
-            return False
-    return (
-        any(map(is_shape_value, inputs))
-        and all(isinstance(x, _PLAIN) for x in inputs)
-        and sum(getattr(x, "size", 1) for x in inputs) ** 2 <= MAX_SIZE  # Two may broadcast.
-    )
 
 
 def holds_iterator(arguments: Iterable[Any]) -> bool:
@@ -115,13 +90,19 @@ def _fold(
 
     gives_shape_values = kind is not None and kind.gives_shape_values
     from_shapes = gives_shape_values and any(map(is_shape_value, inputs))
-    if isinstance(first, Tracer) and (dtype in _COUNTING or from_shapes):
-        result = eagerly(run, *args, **kwargs)
+    if isinstance(first, Tracer) and dtype not in _COUNTING and not from_shapes:
+        return result
     # A JAX array never becomes a shape value. A NumPy array does only beside a shape value.
     arrays = jax.Array if from_shapes else jax.Array | np.ndarray
-    if gives_shape_values and dtype in _INTEGER and not any(isinstance(x, arrays) for x in inputs):
-        return jax.tree.map(lambda x: shape_value(x, dtype), result)
-    return result
+    holds_array = any(isinstance(x, arrays) for x in inputs)
+    is_shape = gives_shape_values and dtype in _INTEGER and not holds_array
+    if isinstance(first, Tracer):
+        outputs, structure = jax.tree.flatten(result)
+        if (values := on_host(outputs)) is None:
+            result = eagerly(run, *args, **kwargs)
+        else:
+            result = structure.unflatten(values if is_shape else eagerly(jax.device_put, values))
+    return jax.tree.map(lambda x: shape_value(x, dtype), result) if is_shape else result
 
 
 def _on_dims(result: Any, run: Body, args: Any, kwargs: Any, kind: Kind) -> Any:

@@ -22,7 +22,6 @@ from tfops._static.shape_values import as_dims, map_leaves
 class _Kind:
     operands: str  # The parameters that the result's elements come from, separated by spaces.
     gives_shape_values: ClassVar[bool] = True
-    can_grow: ClassVar[bool] = False  # Whether small arguments can make a large result.
 
 
 class Moves(_Kind):
@@ -42,12 +41,6 @@ class Moves(_Kind):
         moved = eagerly(run, **arguments | stand_ins)
         dims = np.array(list(codes), object)
         return jax.tree.map(lambda found: dims[np.asarray(found)], moved)
-
-
-class Copies(Moves):
-    """As `Moves`, but an argument says how many copies to make."""
-
-    can_grow = True
 
 
 class Cuts(Moves):

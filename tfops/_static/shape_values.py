@@ -15,8 +15,6 @@ from tfops._core.public import public
 from tfops._core.shapes import Dim
 from tfops._static.constants import eagerly
 
-MAX_SIZE = 1024  # Larger results would swell the compiled program as literals.
-
 
 def power(base: Dim, exponent: Dim) -> Dim | None:
     """`base ** exponent`, or None where symbolic dimensions cannot express it."""

@@ -23,7 +23,7 @@ from tfops._define import registry
 from tfops._kernels import cpu
 from tfops._kernels.tiling import Tiling
 from tfops._static.arguments import static_axis, static_ints
-from tfops._static.shape_values import MAX_SIZE
+from tfops._static.host import MAX_SIZE
 from tfops._tools import pictures
 from tfops._tools.render import Explanation, byte_size, type_of
 from tfops._tools.trials import is_array, is_inexact
@@ -176,10 +176,10 @@ def _plan(tiling: Tiling, dtype: Any, target: Sharding) -> Iterator[str]:
     """How the gradient of a tile is summed, line by line."""
     rounding = ", in float32, rounded once" if dtype.itemsize < 4 else ""
     yield f"sums {math.prod(tiling.multiples):,} copies of each element{rounding}"
-    on_one_cpu = [device.platform for device in _devices(target)] == ["cpu"]
-    if not on_one_cpu or 0 in tiling.tiled_shape:
+    on_cpu = all(device.platform == "cpu" for device in _devices(target))
+    if len(_devices(target)) > 1:
         yield "plan: one reduction, which XLA divides among the devices"
-    elif cpu.choose(tiling, dtype) is cpu.Strategy.XLA:
+    elif not on_cpu or 0 in tiling.tiled_shape or cpu.choose(tiling, dtype) is cpu.Strategy.XLA:
         yield "plan: XLA's own reduction"
     else:
         for number, slices in enumerate(cpu.folds_for(tiling, dtype)[1], 1):

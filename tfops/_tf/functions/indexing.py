@@ -15,7 +15,8 @@ from tfops._core.messages import brief
 from tfops._core.shapes import Dim
 from tfops._static.arguments import concrete, static_int
 from tfops._static.constants import eagerly
-from tfops._static.shape_values import MAX_SIZE, is_shape_value, is_symbolic, shape_value
+from tfops._static.host import MAX_SIZE
+from tfops._static.shape_values import is_shape_value, is_symbolic, shape_value
 from tfops._tf.functions import ops
 from tfops._tf.state import runtime_checks, x64
 from tfops._tf.values import conversion, offsets

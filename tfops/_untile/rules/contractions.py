@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfops._core.dtypes import is_kind
-from tfops._jax.primitives import Primitive, define_bilinear
+from tfops._jax.primitives import Primitive, declare_bilinear, define
 from tfops._jax.programs import trace
 from tfops._kernels.fences import fenced
 from tfops._untile.forms.form import NoRule
@@ -120,10 +120,5 @@ def _batch(
 
 # Its parameter `usual` is the program that almost always runs, whose work is what counts.
 _contract_p = Primitive("tfops_contract")
-define_bilinear(
-    _contract_p,
-    _run,
-    abstract_eval=lambda a, b, usual, **_: usual.out_avals[0],
-    transpose=_transpose,
-    batch=_batch,
-)
+define(_contract_p, _run, abstract_eval=lambda a, b, usual, **_: usual.out_avals[0], batch=_batch)
+declare_bilinear(_contract_p, _transpose)
