@@ -89,10 +89,10 @@ def each(_: list[Case], rounds: int) -> Iterator[Table]:
 
 
 def chosen(_: list[Case], rounds: int) -> Iterator[Table]:
-    """The control is `jnp.tile` compiled again, so any spread in its speed is noise."""
+    """The control is `jnp.tile` again. Where PyTorch does not race, its spread is all noise."""
     tiles = {"tfops": tfops.tile, "control": jnp.tile}
     yield _race("Hard steps", tiles, HARD, rounds)
-    yield _race("A fresh draw", tiles, itertools.islice(random_steps(1), 200), rounds)
+    yield _race("A fresh draw", tiles, itertools.islice(random_steps(3), 200), rounds)
 
 
 def against(commit: str, rounds: int) -> Iterator[Table]:

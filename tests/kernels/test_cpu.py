@@ -119,6 +119,12 @@ def test_a_sum_of_three_copies_is_left_to_fuse():
     assert (text.count("stablehlo.add"), text.count("stablehlo.while")) == (2, 0)
 
 
+def test_the_sum_after_upsampling_is_stored():
+    g = jax.ShapeDtypeStruct((64, 2, 64, 2, 32), "float32")
+    text = jax.jit(lambda g: tfops.tile_grad(g, [1, 2, 1, 2, 1])).lower(g).as_text()
+    assert text.count("stablehlo.while") == 1
+
+
 @given(tilings())
 @example(Tiling((9999, 1), (1, 3)))
 @example(Tiling((1, 512), (1000, 1)))

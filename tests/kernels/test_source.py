@@ -27,6 +27,7 @@ SOURCES = {
     "a layer": (lambda g, row: summed(jax.nn.relu(g @ row[:3, 0] + row)), Source.CHEAP),
     "a sine": (lambda g, row: summed(2 * jnp.sin(g)), Source.COSTLY),
     "erfc": (lambda g, row: summed(jax.nn.gelu(g, approximate=False)), Source.COSTLY),
+    "a tanh": (lambda g, row: summed(2 * jnp.tanh(g)), Source.COSTLY),
     "a sine in a call": (lambda g, row: summed(jax.jit(lambda g: -jnp.sin(g))(g)), Source.COSTLY),
     "a sine in the caller": (lambda g, row: jax.jit(summed)(jnp.cos(g)), Source.COSTLY),
     "no sine in the caller": (lambda g, row: jax.jit(summed)(g * jnp.cos(row)), Source.CHEAP),

@@ -47,8 +47,8 @@ _LIBRARY_FROM = {Source.STORED: (16, _LONG_ROW), Source.CHEAP: (512, 256)}
 _LONGEST_LIBRARY_ROW = 2**13 if jax.__version_info__ < (0, 12, 2) else math.inf
 # After two passes little is left, so float64 is cheap, and it avoids the largest rounding errors.
 _PASSES_IN_FLOAT32 = 2
-# A sum of up to this many terms is cheap to repeat, and accurate in float32, which halves what
-# devices must send.
+# A sum of up to this many terms is accurate in float32, which halves what devices must send. One of
+# fewer is cheap to repeat.
 _SHORT_CHAIN = 4
 
 _DOUBLED = {np.dtype(np.float32): np.float64, np.dtype(np.complex64): np.complex128}
@@ -187,7 +187,7 @@ def _run(folds: Sequence[Shape], g: Array, shape: Shape, dtype: np.dtype) -> Arr
 
     Copies that are left over wait, and join in when their axis is done.
     """
-    if g.dtype == np.float32 and len(folds) == 1 and g.size <= _SHORT_CHAIN * math.prod(shape):
+    if g.dtype == np.float32 and len(folds) == 1 and g.size < _SHORT_CHAIN * math.prod(shape):
         return _fold(g, folds[0], shape, widen)[0]  # Adding these again costs less than storing.
     sums = g
     waiting: list[Array] = []

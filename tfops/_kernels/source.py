@@ -9,8 +9,11 @@ from typing import Any
 
 from tfops._jax.lowering import Emitted
 
-# XLA takes these for cheap, though each is a long polynomial or a library call.
-_COSTLY_OPS = ("stablehlo.sine", "stablehlo.cosine", "stablehlo.tan", "chlo.erf", "chlo.erfc")
+# Each is a long polynomial or a library call, of which a fold would hold a copy for each slice.
+_COSTLY_OPS = (
+    *(f"stablehlo.{name}" for name in ("sine", "cosine", "tan", "tanh")),
+    *("chlo.erf", "chlo.erfc"),
+)
 # A polynomial that JAX has written out is as costly.
 _MANY_OPS = 30
 # XLA writes the results of these out, whatever reads them.

@@ -116,7 +116,7 @@ def _value(x: Tracer, most_steps: float, can_run: Callable[[Equation], bool]) ->
     # Some ops are 64 bits wide inside, even with x64 off.
     is_wide = any(needs_x64(y.aval.dtype) for eqn in equations for y in eqn.outvars)
     with jax.enable_x64(jax.enable_x64.value or is_wide):
-        return eagerly(lambda: jnp.asarray(*_evaluate(steps, [x], _run), x.dtype))
+        return eagerly(lambda: jnp.asarray(_evaluate(steps, [x], _run)[0], x.dtype))
 
 
 def _steps(xs: Sequence[Tracer], most: float) -> list[Staged] | None:

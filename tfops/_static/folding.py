@@ -101,7 +101,8 @@ def _fold(
         if (values := on_host(outputs)) is None:
             result = eagerly(run, *args, **kwargs)
         else:
-            result = structure.unflatten(values if is_shape else eagerly(jax.device_put, values))
+            values = values if is_shape else eagerly(jax.device_put, values)
+            result = jax.tree.unflatten(structure, values)
     return jax.tree.map(lambda x: shape_value(x, dtype), result) if is_shape else result
 
 
