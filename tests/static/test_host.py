@@ -81,3 +81,12 @@ def test_arithmetic_on_shapes_compiles_nothing(caplog):
     with jax.log_compiles():
         assert jax.eval_shape(model, jax.ShapeDtypeStruct((17, 26), "float32")).shape == (221, 2)
     assert "Compiling" not in caplog.text
+
+
+def test_64_bits_stay_while_x64_is_off():
+    with jax.enable_x64(True):
+        wide = jnp.array([2**40, 3])
+    found = []
+    with jax.enable_x64(False):
+        jax.make_jaxpr(lambda: found.append(tfops.reshape(wide, [2, 1])))()
+    assert np.asarray(found[0]).tolist() == [[2**40], [3]]

@@ -159,3 +159,7 @@ def test_only_a_long_text_is_cut():
 def test_many_sizes_in_an_array_stay_static():
     explanation = tfops.explain(tfops.split, np.arange(4000), np.full(2000, 2))
     assert "and 1,992 more" in str(explanation)
+
+
+def test_an_empty_tile_on_one_device_is_not_said_to_be_divided():
+    assert "plan: XLA's own reduction" in str(tfops.explain(tfops.tile, tfops.ones([0, 2]), [2, 2]))

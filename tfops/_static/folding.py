@@ -101,7 +101,8 @@ def _fold(
         if (values := on_host(outputs)) is None:
             result = eagerly(run, *args, **kwargs)
         else:
-            values = values if is_shape else eagerly(jax.device_put, values)
+            with jax.enable_x64(True):  # Or else 64 bits that an operand brought would be cut.
+                values = values if is_shape else eagerly(jax.device_put, values)
             result = jax.tree.unflatten(structure, values)
     return jax.tree.map(lambda x: shape_value(x, dtype), result) if is_shape else result
 
